@@ -1,0 +1,1 @@
+"""The referee: it plays Spades between HTTP bots and ranks them."""

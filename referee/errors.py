@@ -1,0 +1,17 @@
+"""The ways in which things go wrong. Each carries a sentence for the person who can put it right."""
+
+
+class PikkError(Exception):
+    """Shown to the user as it is, with no traceback."""
+
+
+class BadInput(PikkError):
+    """A setting, a name or a file that the user gave cannot be used."""
+
+
+class BotDown(PikkError):
+    """A bot did not start, or does not answer `GET /` as the protocol asks."""
+
+
+class RefereeFailure(PikkError):
+    """Our own trouble. Nothing is scored, and the work is tried again."""

@@ -1,0 +1,1 @@
+"""Deals, one game as a state machine, each seat's view, and records. No I/O and no clock."""

@@ -1,0 +1,116 @@
+"""One game as a state machine: it names the next decision, and takes a move or a fault for it."""
+
+from collections.abc import Callable, Sequence
+from typing import cast
+
+from protocol.cards import RANK, Card
+from protocol.messages import FaultKind, LastFault, Move, PastHand
+from protocol.rules import Rules
+from protocol.scoring import Reason, ending, places, score_side
+from referee.game.hand import Hand, Turn
+from referee.game.records import Fault, HandRecord, Result
+
+FAULTS_TO_FORFEIT = 3
+
+
+def default_move(turn: Turn) -> Move:
+    """What the referee plays for a seat that faulted or forfeited."""
+    _, question, legal = turn
+    if question == "play":
+        # `legal` is in suit order, and min keeps the first of equals: clubs first.
+        return min(cast(Sequence[Card], legal), key=RANK.__getitem__)
+    return {"bid": 1, "draw": True, "blind": False}[question]
+
+
+class Game:
+    """`turn` is the decision that a bot must make now, or None once there is a `result`.
+
+    Forced moves, and those of a side that has forfeited, are made without a turn.
+    """
+
+    def __init__(
+        self, rules: Rules, deck_of: Callable[[int], list[Card]], absent: Sequence[int] = ()
+    ) -> None:
+        self.rules = rules
+        self.scores = [0] * rules.sides
+        self.bags = [0] * rules.sides
+        self.forfeited = [False] * rules.sides
+        self.history: list[PastHand] = []
+        self.hands: list[HandRecord] = []
+        self.faults: list[Fault] = []
+        self.last_fault: list[LastFault | None] = [None] * rules.players
+        self.result: Result | None = None
+        self.turn: Turn | None = None
+        self._deck_of = deck_of
+        self._forfeits: list[Sequence[int]] = []
+        self._unmanned = [False] * rules.players
+
+        if absent and self._forfeit(absent):
+            self._finish("forfeit")
+        else:
+            self._begin_hand()
+
+    def advance(self, move: Move) -> Turn | None:
+        """Make a move that is in the turn's `legal`."""
+        try:
+            turn = self._send(move)
+            while len(turn[2]) == 1 or self._unmanned[turn[0]]:
+                turn = self._send(turn[2][0] if len(turn[2]) == 1 else default_move(turn))
+        except StopIteration:
+            return self._score_hand()
+        self.turn = turn
+        return turn
+
+    def fault(self, kind: FaultKind, detail: str) -> Turn | None:
+        """Record a fault of the seat whose turn it is, and make the default move for it."""
+        assert self.turn is not None
+        seat, sides = self.turn[0], self.rules.sides
+        move = default_move(self.turn)
+        self.faults.append(Fault(seat, self.hand.number, self.hand.moves, kind, detail))
+        self.last_fault[seat] = LastFault(kind, detail)
+        count = sum(fault.seat % sides == seat % sides for fault in self.faults)
+        if count < FAULTS_TO_FORFEIT or not self._forfeit([seat % sides]):
+            return self.advance(move)
+        # The last trick is forced, so this move cannot be the one that completes the hand.
+        self._send(move)
+        self.hands.append(self.hand.record(None, self.bags))
+        self._finish("forfeit")
+        return None
+
+    def _forfeit(self, sides: Sequence[int]) -> bool:
+        """Take sides out of the game, and say whether that ends it."""
+        self._forfeits.append(sides)
+        for side in sides:
+            self.forfeited[side] = True
+            for seat in self.rules.seats_of(side):
+                self._unmanned[seat] = True
+        return self.forfeited.count(False) <= 1
+
+    def _begin_hand(self) -> Turn | None:
+        number = len(self.hands) + 1
+        self.hand = Hand(self.rules, number, self._deck_of(number))
+        turns = self.hand.turns(self.scores)
+        self._send = turns.send
+        self.turn = next(turns)
+        return self.advance(default_move(self.turn)) if self._unmanned[self.turn[0]] else self.turn
+
+    def _score_hand(self) -> Turn | None:
+        hand, bids = self.hand, cast(list[int], self.hand.bids)
+        outcomes = [
+            score_side(self.rules, side, bids, hand.blind, hand.tricks_won, bags)
+            for side, bags in enumerate(self.bags)
+        ]
+        self.scores = [score + points for score, (points, _) in zip(self.scores, outcomes)]
+        self.bags = [bags for _, bags in outcomes]
+        self.hands.append(hand.record(self.scores, self.bags))
+        self.history.append(PastHand(bids, hand.blind, hand.tricks_won, self.scores))
+
+        playing = [score for score, out in zip(self.scores, self.forfeited) if not out]
+        if reason := ending(self.rules, playing, hand.number):
+            self._finish(reason)
+            return None
+        return self._begin_hand()
+
+    def _finish(self, reason: Reason) -> None:
+        self.result = Result(self.scores, places(self.scores, self._forfeits), reason)
+        self.turn = None

@@ -1,0 +1,72 @@
+"""What one seat may know, as the body of its request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Raw
+from msgspec.json import Encoder
+
+from protocol.messages import VERSION, Decision, End
+from referee.game.game import Game
+from referee.game.hand import Hand, Turn
+
+_encode = Encoder().encode
+
+
+class Views:
+    """Encodes a game's requests. The parts that seldom change are encoded once and spliced in."""
+
+    def __init__(self, game: Game, game_ids: Sequence[str], deadline_ms: int) -> None:
+        self._game = game
+        self._game_ids = game_ids
+        self._deadline_ms = deadline_ms
+        self._rules: Any = Raw(_encode(game.rules))
+        self._hand: Hand | None = None
+        self._history: Any = None
+        self._trick: object = None
+        self._tricks: Any = None
+
+    def request(self, turn: Turn) -> bytes:
+        """The body for this turn. Call it once: it hands over the seat's `last_fault`."""
+        seat = turn[0]
+        legal: Any = turn[2]
+        game = self._game
+        hand = game.hand
+        if hand.trick is not self._trick:
+            self._trick = hand.trick
+            self._tricks = Raw(_encode(hand.tricks))
+            if hand is not self._hand:
+                self._hand = hand
+                self._history = Raw(_encode(game.history))
+        last_fault, game.last_fault[seat] = game.last_fault[seat], None
+        return _encode(
+            Decision(
+                VERSION,
+                self._game_ids[seat],
+                self._deadline_ms,
+                self._rules,
+                seat,
+                hand.dealer,
+                hand.number,
+                game.scores,
+                game.bags,
+                game.forfeited,
+                self._history,
+                hand.cards[seat],
+                hand.bids,
+                hand.blind,
+                hand.tricks_won,
+                self._tricks,
+                hand.trick,
+                hand.spades_broken,
+                legal,
+                last_fault,
+                hand.discards[seat],
+                hand.offer,
+            )
+        )
+
+    def end(self, seat: int) -> bytes:
+        result = self._game.result
+        assert result is not None
+        return _encode(End(self._game_ids[seat], seat, result.scores, result.places))

@@ -1,0 +1,1 @@
+"""Turns a bot's source into running seats."""

@@ -1,0 +1,1 @@
+"""Pairings, the scheduler and the workers."""
