@@ -1,0 +1,1 @@
+"""Results in; Elo and its intervals out. No I/O."""

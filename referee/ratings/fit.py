@@ -1,0 +1,59 @@
+"""The Bradley-Terry fit. Strengths are in log-odds: a beats b with chance 1 / (1 + exp(b - a))."""
+
+import numpy as np
+
+from referee.ratings.pools import Floats, Pool
+
+PRIOR_DRAWS = 0.5
+"""Each bot is credited with this much of a drawn game against a bot of strength 0."""
+
+TOLERANCE = 1e-7
+LONGEST_STEP = 4.0
+
+
+def fit(pool: Pool) -> Floats:
+    """The most likely strengths, by Newton's method. The prior makes the maximum finite and unique."""
+    points = pool.wins + pool.draws / 2
+    strengths = np.zeros(len(pool.names))
+    while True:
+        expected = chances(strengths)
+        # Not points minus expected points, which loses its digits when a score is lopsided.
+        surprise = points * expected.T
+        slope = (surprise - surprise.T).sum(axis=1) + PRIOR_DRAWS * (0.5 - _chance(strengths))
+        curvature = laplacian(pool.results * expected * expected.T) + prior_information(strengths)
+        step = np.linalg.solve(curvature, slope)
+        length = np.abs(step).max()
+        # Over a step of 0.25 a bot the curvature changes by less than a factor of 2, so the fit improves.
+        if length > 0.25:
+            step *= min(1, LONGEST_STEP / length)
+            misfit = _misfit(points, strengths)
+            while np.abs(step).max() > 0.25 and _misfit(points, strengths + step) >= misfit:
+                step /= 2
+        strengths = strengths + step
+        if slope @ step < TOLERANCE**2:
+            return strengths
+
+
+def chances(strengths: Floats) -> Floats:
+    """The score that each row's bot is expected to make against each column's."""
+    return _chance(strengths[:, None] - strengths)
+
+
+def laplacian(weights: Floats) -> Floats:
+    """Turn a weight for each pair's difference in strength into a matrix over the strengths."""
+    matrix: Floats = np.diag(weights.sum(axis=1)) - weights
+    return matrix
+
+
+def prior_information(strengths: Floats) -> Floats:
+    return np.diag(PRIOR_DRAWS * _chance(strengths) * _chance(-strengths))
+
+
+def _chance(lead: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.minimum(-lead, 700)))
+
+
+def _misfit(points: Floats, strengths: Floats) -> float:
+    """Minus the log of the likelihood, with the prior."""
+    prior = PRIOR_DRAWS / 2 * np.log(_chance(strengths) * _chance(-strengths)).sum()
+    return -float((points * np.log(chances(strengths))).sum() + prior)

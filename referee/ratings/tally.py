@@ -1,0 +1,91 @@
+"""Running totals of results: all that ratings need, in a size that depends only on who met whom."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import combinations
+from operator import add
+
+from referee.game.records import Summary
+
+Pairing = tuple[str, ...]
+"""The bots of a game, in order of name."""
+
+Placing = tuple[int, ...]
+"""Their places in one game, in the same order."""
+
+Totals = tuple[int, ...]
+"""Sums over the sets of a pairing, laid out by `set_totals`. Whole numbers add up exactly in any order."""
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.games = 0
+        self.faults: Counter[str] = Counter()
+        self.pairings: dict[Pairing, Totals] = {}
+
+    def add_set(self, games: Sequence[Summary]) -> None:
+        """Count games that shared their deals. Games between other bots make a set of their own."""
+        sets: defaultdict[Pairing, list[Placing]] = defaultdict(list)
+        for game in games:
+            pairing, placing = self._count_game(game)
+            sets[pairing].append(placing)
+        for pairing, placings in sets.items():
+            self._add(pairing, set_totals(tuple(placings)))
+
+    def merge(self, other: "Tally") -> None:
+        """Add the sets of another tally, which must hold no part of a set that this one holds."""
+        self.games += other.games
+        self.faults.update(other.faults)
+        for pairing, totals in other.pairings.items():
+            self._add(pairing, totals)
+
+    def _count_game(self, game: Summary) -> tuple[Pairing, Placing]:
+        self.games += 1
+        seats, places = game.seats, game.result.places
+        for fault in game.faults:
+            self.faults[seats[fault.seat]] += 1
+        if len(places) == 2:  # Nearly every game, and several times faster than sorting.
+            first, second = seats[0], seats[1]
+            return ((first, second), places) if first < second else ((second, first), places[::-1])
+        pairing, placing = zip(*sorted(zip(seats, places)))
+        return pairing, placing
+
+    def _add(self, pairing: Pairing, totals: Totals) -> None:
+        before = self.pairings.get(pairing)
+        self.pairings[pairing] = totals if before is None else tuple(map(add, before, totals))
+
+
+def tally_of(games: Iterable[Summary]) -> Tally:
+    """Tally games that come in any order. A set is the games with the same `set` and the same bots."""
+    tally = Tally()
+    sets: defaultdict[tuple[str | int, Pairing], list[Placing]] = defaultdict(list)
+    for game in games:
+        pairing, placing = tally._count_game(game)
+        sets[game.set, pairing].append(placing)
+    for (_, pairing), placings in sets.items():
+        tally._add(pairing, set_totals(tuple(placings)))
+    return tally
+
+
+@lru_cache(maxsize=4096)
+def set_totals(placings: tuple[Placing, ...]) -> Totals:
+    """What one set of n games adds to its pairing's totals.
+
+    First 1, n and n². Then n times each bot's points, at 2 for each opponent beaten and 1 for a draw.
+    Then, for each pair of bots, the first one's wins, draws and losses and the product of their points.
+    The products give the spread between sets, around whatever ratings are fitted later.
+    """
+    games, sides = len(placings), len(placings[0])
+    points = [0] * sides
+    results = {}
+    for one, other in combinations(range(sides), 2):
+        wins = sum(places[one] < places[other] for places in placings)
+        losses = sum(places[one] > places[other] for places in placings)
+        results[one, other] = (wins, games - wins - losses, losses)
+        points[one] += games + wins - losses
+        points[other] += games + losses - wins
+    totals = [1, games, games * games, *(games * scored for scored in points)]
+    for (one, other), result in results.items():
+        totals += (*result, points[one] * points[other])
+    return tuple(totals)
