@@ -1,0 +1,71 @@
+"""The arithmetic behind the standings page: pools, the plot's axis and the heat map's cells."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import count
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from referee.ratings.standings import HeadToHead, Standing, Standings
+
+MEAN_ELO = 1500
+MOST_STEPS = 5
+"""As many labels as fit on a phone."""
+SHADES = 4
+"""On each side of an even score: the classes run from `h0` through `h4` to `h8`."""
+
+_NOT_MET = "<td></td>"
+_ITSELF = '<td class="self"></td>'
+
+
+class Axis(Struct, frozen=True):
+    low: float
+    high: float
+    ticks: range
+
+    def at(self, elo: float) -> str:
+        """An SVG length, so that the plot stretches with its column and its dots stay round."""
+        return f"{100 * (elo - self.low) / (self.high - self.low):.1f}%"
+
+
+def rows_by_pool(standings: Standings) -> list[list[Standing]]:
+    pools: dict[int, list[Standing]] = {}
+    for row in standings.standings:
+        pools.setdefault(row.pool, []).append(row)
+    return [pools[pool] for pool in sorted(pools)]
+
+
+def axis_for(rows: Sequence[Standing]) -> Axis:
+    """Holds every interval, with ticks a round number of points away from the mean."""
+    low = min(row.elo_low for row in rows)
+    high = max(row.elo_high for row in rows)
+    margin = max((high - low) * 0.03, 2)
+    low, high = low - margin, high + margin
+    steps = (factor * 10**power for power in count() for factor in (1, 2, 5))
+    step: int = next(step for step in steps if high - low <= step * MOST_STEPS)
+    first = MEAN_ELO + math.ceil((low - MEAN_ELO) / step) * step
+    return Axis(low, high, range(first, math.floor(high) + 1, step))
+
+
+def heat_rows(rows: Sequence[Standing], head_to_head: Sequence[HeadToHead]) -> list[Markup]:
+    """Each bot's `<td>`s against all of `rows`. A template loop is too slow for 10,000 cells."""
+    position = {row.name: index for index, row in enumerate(rows)}
+    grid = [[_NOT_MET] * len(rows) for _ in rows]
+    for index, cells in enumerate(grid):
+        cells[index] = _ITSELF
+    for pair in head_to_head:
+        if pair.bot in position and pair.opponent in position:
+            grid[position[pair.bot]][position[pair.opponent]] = _cell(pair.wins, pair.draws, pair.losses)
+    # Safe without escaping: the cells hold numbers only.
+    return [Markup("".join(cells)) for cells in grid]
+
+
+@lru_cache(maxsize=16_384)
+def _cell(wins: int, draws: int, losses: int) -> str:
+    share = (wins + draws / 2) / (wins + draws + losses)
+    shade = SHADES + round((2 * share - 1) * SHADES)
+    # 0 and 100 are kept for a clean sweep.
+    percent = round(100 * share) if share in (0, 1) else min(max(round(100 * share), 1), 99)
+    return f'<td class="h{shade}" title="{wins}–{draws}–{losses}">{percent}</td>'

@@ -1,0 +1,33 @@
+"""The Jinja set-up that the macros in `templates/` need, for our own files or inside another site."""
+
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from referee.report.layout import axis_for, heat_rows, rows_by_pool
+
+
+def install(environment: Environment) -> None:
+    """Lets an environment's templates import our macros. Its own templates win where names clash."""
+    ours = PackageLoader("referee.report")
+    environment.loader = ChoiceLoader([environment.loader, ours]) if environment.loader else ours
+    environment.globals.update(axis_for=axis_for, heat_rows=heat_rows, rows_by_pool=rows_by_pool)
+    environment.filters["thousands"] = "{:,}".format
+
+
+def render(template: str, **values: object) -> str:
+    """A page that stands alone: it is given the stylesheet to inline."""
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+    )
+    install(environment)
+    stylesheet = files("referee.report").joinpath("static/pikk.css").read_text(encoding="utf-8")
+    environment.globals["stylesheet"] = Markup(stylesheet)
+    return environment
