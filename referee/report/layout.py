@@ -8,10 +8,9 @@ from itertools import count
 from markupsafe import Markup
 from msgspec import Struct
 
-from referee.ratings.standings import HeadToHead, Standing, Standings
+from referee.ratings.standings import MEAN_ELO, HeadToHead, Standing, Standings
 
-MEAN_ELO = 1500
-MOST_STEPS = 5
+MOST_STEPS = 6
 """As many labels as fit on a phone."""
 SHADES = 4
 """On each side of an even score: the classes run from `h0` through `h4` to `h8`."""
@@ -64,8 +63,10 @@ def heat_rows(rows: Sequence[Standing], head_to_head: Sequence[HeadToHead]) -> l
 
 @lru_cache(maxsize=16_384)
 def _cell(wins: int, draws: int, losses: int) -> str:
-    share = (wins + draws / 2) / (wins + draws + losses)
-    shade = SHADES + round((2 * share - 1) * SHADES)
+    # Dividing last keeps halves exact, so that a pair's two cells add up to 100.
+    games = wins + draws + losses
+    share = (100 * wins + 50 * draws) / games
+    shade = SHADES + round(SHADES * (wins - losses) / games)
     # 0 and 100 are kept for a clean sweep.
-    percent = round(100 * share) if share in (0, 1) else min(max(round(100 * share), 1), 99)
+    percent = round(share) if share in (0, 100) else min(max(round(share), 1), 99)
     return f'<td class="h{shade}" title="{wins}–{draws}–{losses}">{percent}</td>'
