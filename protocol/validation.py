@@ -35,7 +35,7 @@ def problem(name: str, value: object) -> str | None:
     """The first thing wrong with a decoded JSON value by the schema `name`, such as "bid-reply", or None."""
     validator = _validator(name)
     try:
-        error = next(validator.iter_errors(value), None)  # type: ignore[arg-type]
+        error = next(validator.iter_errors(value), None)
         return None if error is None else _describe(error)
     except RecursionError:
         return "the body is nested too deeply"

@@ -8,7 +8,9 @@ from referee.game.hand import Hand, Turn
 def why_illegal(hand: Hand, turn: Turn, move: Move | None) -> str:
     seat, question, legal = turn
     if question == "bid":
-        return f"bid {move}, but a bid must be from 0 to {legal[-1]}"
+        # Any integer is well-formed, and the detail goes into the record and the next request.
+        bid = move if len(str(move)) <= 20 else "a huge number"
+        return f"bid {bid}, but a bid must be from 0 to {legal[-1]}"
     choices = " ".join(map(str, legal))
     if move not in hand.cards[seat]:
         return f"played {move}, which you do not hold; the legal cards are {choices}"

@@ -111,7 +111,7 @@ def read_lines(lines: Iterable[str], shape: type[Shape], source: str) -> Iterato
     """Decode one record from each line that is not blank."""
     decode = msgspec.json.Decoder(shape).decode
     for number, line in enumerate(lines, 1):
-        if line.isspace():
+        if not line or line.isspace():
             continue
         try:
             yield decode(line)

@@ -33,13 +33,14 @@ class Replay:
         game = self.game
         faults = {(fault.hand_number, fault.move): fault for fault in self.record.faults}
         while turn := game.turn:
-            if faults and (fault := faults.get((game.hand.number, game.hand.moves))):
-                yield turn, fault
-                game.fault(fault.kind, fault.detail)
+            outcome = faults.get((game.hand.number, game.hand.moves)) or self._move(turn)
+            yield turn, outcome
+            # The bot was told of its last fault here, whether or not the caller rebuilt this request.
+            game.last_fault[turn[0]] = None
+            if isinstance(outcome, Fault):
+                game.fault(outcome.kind, outcome.detail)
             else:
-                move = self._move(turn)
-                yield turn, move
-                game.advance(move)
+                game.advance(outcome)
 
     def _move(self, turn: Turn) -> Move:
         seat, question, legal = turn

@@ -8,7 +8,10 @@ from protocol.rules import Rules
 from referee.game import deals
 from referee.game.records import Record
 from referee.game.replay import Replay, WrongRecord
-from referee.game.sets import SetGame
+from referee.game.sets import SetGame, seating
+
+_Dealt = tuple[str, list[int]]
+"""A game's id, and a hash of each of its deals."""
 
 
 def verdicts(
@@ -17,7 +20,7 @@ def verdicts(
     """Each record, with what is wrong with it, or None."""
     by_hash = {deals.hash_of(seed): seed for seed in seeds}
     seen: set[str] = set()
-    previous: Record | None = None
+    open_sets: dict[str, list[_Dealt]] = {}
     for record in records:
         try:
             if record.id in seen:
@@ -28,13 +31,11 @@ def verdicts(
             check_play(record)
             if by_hash:
                 _check_deals(record, by_hash)
-            elif previous and previous.set == record.set and _differ(previous, record):
-                raise WrongRecord(f"its deals are not those of {previous.id}, in the same set")
+            else:
+                _check_against_its_set(record, open_sets)
         except WrongRecord as wrong:
-            previous = None
             yield record, str(wrong)
         else:
-            previous = record
             yield record, None
 
 
@@ -43,6 +44,13 @@ def check_play(record: Record) -> None:
     sides = record.rules.sides
     if len({*record.seats}) != sides or record.seats[sides:] not in ([], record.seats[:sides]):
         raise WrongRecord(f"its seats do not make {sides} sides of one bot each")
+    if origin := record.origin:
+        if len(origin.pairing) != sides or origin.rotation not in range(sides):
+            raise WrongRecord(f"its `origin` is not that of a game of {sides} sides")
+        if record.seats != seating(origin, record.rules):
+            raise WrongRecord("its seats are not those that its `origin` gives")
+    if len(record.reply_times) not in (0, len(record.seats)):
+        raise WrongRecord("its `reply_times` are not one for each seat")
     for _ in replay.decisions():
         pass
     game = replay.game
@@ -66,24 +74,27 @@ def check_play(record: Record) -> None:
 
 def _check_deals(record: Record, seeds: dict[str, str]) -> None:
     origin, players = record.origin, record.rules.players
-    if origin is None or len(origin.pairing) != record.rules.sides:
+    if origin is None:
         raise WrongRecord("it has no `origin` to deal it again from")
     if origin.seed_hash not in seeds:
         raise WrongRecord("it was not dealt from this seed")
     seed = seeds[origin.seed_hash]
     due = SetGame(seed, origin, record.rules, record.deadline_ms)
-    if (record.id, record.set, record.seats, record.game_ids) != (
-        due.id,
-        due.set_id,
-        due.seats,
-        due.game_ids,
-    ):
-        raise WrongRecord("its ids or seats are not those that the seed gives")
+    if (record.id, record.set, record.game_ids) != (due.id, due.set_id, due.game_ids):
+        raise WrongRecord("its ids are not those that the seed gives")
     for number, hand in enumerate(record.hands, 1):
         deck = deals.shuffle(seed, record.set, players, number)
         if (hand.stock or hand.dealt) != (deck if players == 2 else deals.deal(deck, players, hand.dealer)):
             raise WrongRecord(f"hand {number} was not dealt from the seed")
 
 
-def _differ(one: Record, other: Record) -> bool:
-    return any((a.stock or a.dealt) != (b.stock or b.dealt) for a, b in zip(one.hands, other.hands))
+def _check_against_its_set(record: Record, open_sets: dict[str, list[_Dealt]]) -> None:
+    """Without the seed, the games of a set can still vouch for each other's deals, in any order."""
+    dealt = [hash(tuple(hand.stock or map(frozenset, hand.dealt))) for hand in record.hands]
+    games = open_sets.setdefault(record.set, [])
+    for other_id, other_dealt in games:
+        if any(ours != theirs for ours, theirs in zip(dealt, other_dealt)):
+            raise WrongRecord(f"its deals are not those of {other_id}, in the same set")
+    games.append((record.id, dealt))
+    if len(games) == record.rules.sides:
+        del open_sets[record.set]
