@@ -2,20 +2,23 @@
 
 import numpy as np
 
+from referee.errors import RefereeFailure
 from referee.ratings.pools import Floats, Pool
 
-PRIOR_DRAWS = 0.5
-"""Each bot is credited with this much of a drawn game against a bot of strength 0."""
+PRIOR_DRAWS = 0.25
+"""Each bot is credited with this much of a drawn game against a bot of strength 0.
+A whole draw pulls a wide field together by more than its intervals allow for."""
 
-TOLERANCE = 1e-7
+TOLERANCE = 1e-5
 LONGEST_STEP = 4.0
+MOST_STEPS = 2000
 
 
 def fit(pool: Pool) -> Floats:
     """The most likely strengths, by Newton's method. The prior makes the maximum finite and unique."""
     points = pool.wins + pool.draws / 2
     strengths = np.zeros(len(pool.names))
-    while True:
+    for _ in range(MOST_STEPS):
         expected = chances(strengths)
         # Not points minus expected points, which loses its digits when a score is lopsided.
         surprise = points * expected.T
@@ -32,6 +35,9 @@ def fit(pool: Pool) -> Floats:
         strengths = strengths + step
         if slope @ step < TOLERANCE**2:
             return strengths
+    raise RefereeFailure(
+        f"The ratings of {len(pool.names)} bots did not settle. Please report this as a bug."
+    )
 
 
 def chances(strengths: Floats) -> Floats:
@@ -50,7 +56,8 @@ def prior_information(strengths: Floats) -> Floats:
 
 
 def _chance(lead: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-lead, 700)))
+    chance: Floats = 1 / (1 + np.exp(np.minimum(-lead, 700)))
+    return chance
 
 
 def _misfit(points: Floats, strengths: Floats) -> float:

@@ -75,25 +75,27 @@ def elo(tally: Tally) -> dict[str, float]:
 
 
 def _to_elo(strengths: Floats) -> Floats:
-    return np.round(MEAN_ELO + ELO_PER_LOG_ODDS * (strengths - strengths.mean()), 1)
+    ratings: Floats = MEAN_ELO + ELO_PER_LOG_ODDS * (strengths - strengths.mean())
+    return ratings.round(1)
 
 
 def _rows(tally: Tally, pool: Pool, number: int, strengths: Floats, order: list[int]) -> Iterator[Standing]:
     ratings = _to_elo(strengths)
-    margin, margin_of_gap = margins(pool, strengths)
-    level = np.abs(strengths[:, None] - strengths) <= margin_of_gap
+    margin = margins(pool, strengths)
+    # Rounding must not close an interval.
+    below, above = np.maximum(ELO_PER_LOG_ODDS * np.array([margin.below, margin.above]), 0.1).tolist()
+    ahead = strengths[:, None] - strengths > margin.lead
+    level = ~(ahead | ahead.T)
     np.fill_diagonal(level, False)
     names = [pool.names[bot] for bot in order]
     for bot, name, is_level in zip(order, names, level[np.ix_(order, order)].tolist()):
         rating = float(ratings[bot])
-        # Rounding must not close an interval.
-        reach = max(ELO_PER_LOG_ODDS * float(margin[bot]), 0.1)
         yield Standing(
             rank=1 + int((ratings > rating).sum()),
             name=name,
             elo=rating,
-            elo_low=round(rating - reach, 1),
-            elo_high=round(rating + reach, 1),
+            elo_low=round(rating - below[bot], 1),
+            elo_high=round(rating + above[bot], 1),
             games=int(pool.games[bot]),
             wins=int(pool.wins[bot].sum()),
             draws=int(pool.draws[bot].sum()),
