@@ -6,21 +6,25 @@ each request, during which its socket loop and its worker contend for the interp
 
 from collections import deque
 from typing import Any
+from wsgiref.types import WSGIApplication
 
-from flask import Flask
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 
 class Server:
-    def __init__(self, app: Flask, host: str, port: int) -> None:
+    def __init__(self, app: WSGIApplication, host: str, port: int) -> None:
         self._sockets: dict[int, Any] = {}
         self._waiting: deque[HTTPChannel] = deque()
         dispatcher: Any = self
         listener: Any = create_server(app, self._sockets, _dispatcher=dispatcher, host=host, port=port)
         # A host name may have several addresses, and waitress then lists them.
-        host, port = getattr(listener, "effective_listen", [None])[0] or (host, listener.effective_port)
+        port = (
+            listener.effective_listen[0][1]
+            if hasattr(listener, "effective_listen")
+            else listener.effective_port
+        )
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def add_task(self, channel: HTTPChannel) -> None:

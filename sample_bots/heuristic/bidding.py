@@ -8,16 +8,12 @@ from protocol.scoring import score_side
 from sample_bots.heuristic.counting import Count
 from sample_bots.heuristic.valuation import expected_tricks, nil_chance
 
-SPREAD = {2: 1.1, 3: 1.1, 4: 1.1}
-"""By table size, the standard deviation of a side's tricks around the estimate."""
+SPREAD = {2: 0.9, 3: 0.65, 4: 0.65}
+"""By table size, how far tricks are taken to stray from the estimate. It is less than the estimate's error
+of about one trick, because a side that is short fights harder, and one that is over ducks."""
 
-BAG_SHARE = 0.6
-"""The part of its share of the penalty that a bag costs. Many can be ducked, or outlast the game."""
-
-NIL_COST = {2: 0, 3: 0, 4: 10}
+NIL_COST = 10
 """The points that a nil loses apart from its own value, mostly through what a partner spends on cover."""
-
-BLIND_NIL_CHANCE = {2: 0.3, 3: 0.05, 4: 0.25}
 
 
 def bid(decision: Decision) -> int:
@@ -26,20 +22,18 @@ def bid(decision: Decision) -> int:
     points, best = max((_points(decision, bid, tricks), bid) for bid in range(1, rules.hand_size + 1))
     if _partner_bid(decision) == 0:
         return best
-    nil_points = (2 * nil_chance(decision, count) - 1) * rules.nil - NIL_COST[rules.players]
+    nil_points = (2 * nil_chance(decision, count) - 1) * rules.nil - NIL_COST
     if nil_points > points and not _wins_with(decision, best):
         return 0
     return best
 
 
 def blind(decision: Decision) -> bool:
-    """Bid nil blind if it pays, or as a last chance when no ordinary hand would save the game."""
+    """About one blind nil in four is made with a partner, and hardly any alone. So it is a last chance."""
     rules = decision.rules
-    if _partner_bid(decision) == 0:
+    if rules.players < 4 or _partner_bid(decision) == 0:
         return False
     usual = _usual_points(rules)
-    if (2 * BLIND_NIL_CHANCE[rules.players] - 1) * rules.blind_nil > usual:
-        return True
     leader = max(decision.scores)
     deficit = leader - decision.scores[decision.seat % rules.sides]
     ending = leader + usual >= rules.target or decision.hand_number == rules.max_hands
@@ -64,7 +58,7 @@ def _points(decision: Decision, bid: int, tricks: float) -> float:
     partner = _partner_bid(decision)
     # A failed contract loses the partner's bid too, even one that is yet to be made.
     at_stake = bid + (3 if partner is None and rules.players == 4 else partner or 0)
-    bag = BAG_SHARE * bag_cost(decision, decision.seat % rules.sides)
+    bag = bag_cost(decision, decision.seat % rules.sides)
     total = points = 0.0
     for taken in range(-2, rules.hand_size + 1):
         likelihood = exp(-(((taken - tricks) / SPREAD[rules.players]) ** 2) / 2)

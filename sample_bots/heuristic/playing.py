@@ -8,7 +8,7 @@ from sample_bots.heuristic import nil, tactics
 from sample_bots.heuristic.bidding import bag_cost
 from sample_bots.heuristic.counting import Count
 
-SPARE_TO_SET = {2: 2, 3: 1, 4: 2}
+SPARE_TO_SET = {2: 1, 3: 0, 4: 1}
 """By table size, the most unbid tricks with which it still pays to fight for every one."""
 
 

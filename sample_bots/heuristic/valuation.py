@@ -36,7 +36,6 @@ class Dangers(NamedTuple):
     exposed_side_cards: float
     exposed_spades: float
     long_spades: float
-    sure_spades: float
     short_suits: float
     bid_by_partner: float
     bid_by_opponents: float
@@ -47,11 +46,9 @@ TRICKS = {
     3: Strengths(0.2, 0.24, 0.43, 0.22, 0.64, 1.08, 0.94, 0.71, -0.09, 0.39, -0.08),
     4: Strengths(-0.11, 0.23, 0.27, 0.23, 0.51, 1.1, 0.78, 0.39, -0.11, 0.45, -0.0),
 }
-NIL = {
-    2: Dangers(1, -3, -3, -1, -5, 0.2, 0, 0.1),
-    3: Dangers(-0.38, -5.38, -3.35, -0.44, 0.0, 0.61, 0.0, -0.0),
-    4: Dangers(2.81, -2.35, -1.5, -0.74, 0.0, -0.03, 0.16, -0.03),
-}
+NIL_WITH_PARTNER = Dangers(2.81, -2.35, -1.5, -0.74, 0, 0.16, -0.03)
+NIL_ALONE = Dangers(-0.38, -5.38, -3.35, -0.44, 0.61, 0, 0)
+"""Fitted with three players. With no partner to cover it, a nil is hardly ever worth bidding."""
 
 
 def expected_tricks(decision: Decision, count: Count) -> float:
@@ -59,11 +56,10 @@ def expected_tricks(decision: Decision, count: Count) -> float:
 
 
 def nil_chance(decision: Decision, count: Count) -> float:
-    if count.players < 4 and count.sure_spades():
+    if count.sure_spades():
         return 0
-    if "AS" in decision.cards:
-        return 0
-    return 1 / (1 + exp(-_weigh(dangers(decision, count), NIL[count.players])))
+    weights = NIL_WITH_PARTNER if count.players == 4 else NIL_ALONE
+    return 1 / (1 + exp(-_weigh(dangers(decision, count), weights)))
 
 
 def strengths(decision: Decision, count: Count) -> Strengths:
@@ -99,7 +95,6 @@ def dangers(decision: Decision, count: Count) -> Dangers:
         sum(exposure(count, suit) for suit in SIDE_SUITS),
         exposure(count, SPADES),
         max(0, len(count.held[SPADES]) - 2),
-        count.sure_spades(),
         sum(max(0, 2 - len(count.held[suit])) for suit in SIDE_SUITS),
         sum(_bid_over_share(decision, seat) for seat in ours),
         sum(_bid_over_share(decision, seat) for seat in range(count.players) if seat not in ours),

@@ -1,0 +1,124 @@
+import http.client
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import msgspec
+import numpy as np
+import pytest
+
+from sample_bots.kit import create_app
+
+PYTHON = [sys.executable, "-P"]
+
+
+def client(bid=lambda decision: 3, play=lambda decision: decision.legal[0], **options):
+    return create_app(bid, play, **options).test_client()
+
+
+@contextmanager
+def served(*arguments):
+    environment = os.environ | {"PORT": "0", "HOST": ""}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*PYTHON, *arguments], env=environment, **pipes) as process:
+        try:
+            address = process.stdout.readline().split("http://")[1].strip()
+            with closing(http.client.HTTPConnection(address, timeout=30)) as connection:
+                yield process, connection
+        finally:
+            process.kill()
+
+
+def call(connection, method, path, body=None):
+    connection.request(method, path, body)
+    reply = connection.getresponse()
+    return reply.status, reply.read()
+
+
+def stderr_of(process):
+    process.kill()
+    return process.stderr.read()
+
+
+def test_a_bot_says_who_it_is():
+    info = client(name="Árvíztűrő", players=[4]).get("/").json
+    assert (info["protocol"], info["name"], info["players"]) == (1, "Árvíztűrő", [4])
+    assert "name" not in client().get("/").json
+
+
+def test_two_functions_answer_all_four_questions(position):
+    body = msgspec.json.encode(position("2C 9D", offer="4S"))
+    replies = [client().post(path, data=body).json for path in ["/bid", "/play", "/draw", "/blind"]]
+    assert replies == [{"bid": 3}, {"card": "2C"}, {"keep": True}, {"blind": False}]
+
+
+def test_the_draw_and_blind_can_be_replaced(position):
+    body = msgspec.json.encode(position("2C", offer="4S"))
+    bot = client(draw=lambda decision: False, blind=lambda decision: True)
+    assert bot.post("/draw", data=body).json == {"keep": False}
+    assert bot.post("/blind", data=body).json == {"blind": True}
+
+
+def test_unknown_fields_are_ignored(position):
+    body = msgspec.to_builtins(position("2C")) | {"weather": "fine"}
+    body["rules"]["jokers"] = 2
+    assert client().post("/bid", json=body).json == {"bid": 3}
+
+
+def test_a_numpy_number_is_a_move(position):
+    reply = client(bid=lambda decision: np.int64(4)).post("/bid", data=msgspec.json.encode(position("2C")))
+    assert reply.json == {"bid": 4}
+
+
+@pytest.mark.parametrize("body", [b"", b"{}", b"[1", b'{"game": "\xff"}'])
+def test_a_body_that_is_no_decision_is_refused(body):
+    reply = client().post("/play", data=body)
+    assert reply.status_code == 400
+    assert "not a decision" in reply.json["error"]
+
+
+def test_a_sample_bot_serves_quietly_on_loopback_over_one_connection(position):
+    with served("-m", "sample_bots", "heuristic") as (process, connection):
+        assert connection.host == "127.0.0.1"
+        assert json.loads(call(connection, "GET", "/")[1])["name"] == "heuristic"
+        first_socket = connection.sock
+        body = msgspec.json.encode(position("2C 9D", trick="5D", bids=[3, 3, 3, 3]))
+        assert call(connection, "POST", "/play", body) == (200, b'{"card":"9D"}')
+        assert call(connection, "POST", "/play", iter([body[:9], body[9:]])) == (200, b'{"card":"9D"}')
+        assert call(connection, "POST", "/play")[0] == 400
+        assert call(connection, "GET", "/play")[0] == 405
+        assert connection.sock is first_socket
+        assert stderr_of(process) == ""
+
+
+def test_an_exception_is_a_500_with_a_traceback_and_the_bot_goes_on(position):
+    source = "from sample_bots.kit import serve; serve(lambda d: 1 // 0, lambda d: d.legal[0])"
+    body = msgspec.json.encode(position("2C"))
+    with served("-c", source) as (process, connection):
+        assert call(connection, "POST", "/bid", body)[0] == 500
+        assert call(connection, "POST", "/play", body)[0] == 200
+        assert "ZeroDivisionError" in stderr_of(process).partition("Traceback")[2]
+
+
+def test_a_bot_that_cannot_start_says_why_in_one_line():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for name, port, cause in [
+            ("clever", "0", "random, heuristic"),
+            ("random", "eighty", "PORT is 'eighty'"),
+            ("random", str(taken.getsockname()[1]), "Cannot listen on 127.0.0.1"),
+        ]:
+            environment = os.environ | {"PORT": port, "HOST": ""}
+            command = [*PYTHON, "-m", "sample_bots", name]
+            run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=30)
+            assert run.returncode == 1
+            assert cause in run.stderr
+            assert run.stderr.count("\n") == 1
+
+
+def test_a_bot_imports_neither_numpy_nor_another_bot():
+    source = "import sys, sample_bots.kit; sample_bots.load('random'); print(*sys.modules)"
+    modules = subprocess.check_output([*PYTHON, "-c", source], text=True).split()
+    assert not {"numpy", "sample_bots.heuristic", "referee"} & {*modules}
