@@ -1,0 +1,65 @@
+"""A league's options, from a TOML file and from the command line, which wins."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from referee.cli.files import read_toml
+from referee.errors import BadInput
+from referee.hosting.sources import split_name
+from referee.league.settings import check_known, typed_value
+
+
+class Config(Struct):
+    bots: list[str] = []
+    players: object = None
+    sets: object = None
+    seed: str | int | None = None
+    deadline_ms: object = None
+    rules: dict[str, object] = {}
+    workers: object = None
+    out: str | None = None
+    startup_seconds: object = None
+
+
+def read_config(path: Path) -> Config:
+    """Paths in the file are relative to the file."""
+    table = {_key(key): value for key, value in read_toml(path).items()}
+    check_known(f"setting in {path}:", table, Config.__struct_fields__)
+    if isinstance(bots := table.get("bots"), dict):
+        table["bots"] = [f"{name}={source}" for name, source in bots.items()]
+    try:
+        config = msgspec.convert(table, Config)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path} has a setting of the wrong type: {error}.") from None
+    config.rules = {_key(key): value for key, value in config.rules.items()}
+    if config.players is not None and config.rules.setdefault("players", config.players) != config.players:
+        raise BadInput(f"{path} gives two different numbers of players.")
+    config.bots = [_beside(path, bot) for bot in config.bots]
+    config.out = config.out and str(path.parent / Path(config.out).expanduser())
+    return config
+
+
+def parse_rules(pairs: Sequence[str], players: int | None) -> dict[str, object]:
+    rules: dict[str, object] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise BadInput(f"A rule is written KEY=VALUE, as in target=300, not {pair!r}.")
+        rules[_key(key)] = typed_value(value)
+    if players is not None and rules.setdefault("players", players) != players:
+        raise BadInput("--players and --rule players= give two different numbers.")
+    return rules
+
+
+def _key(text: str) -> str:
+    return text.strip().lower().replace("-", "_")
+
+
+def _beside(config: Path, bot: str) -> str:
+    name, source = split_name(bot)
+    if not source.lower().endswith(".py") or source.startswith("cmd:") or "://" in source:
+        return bot
+    return ("" if name is None else f"{name}=") + str(config.parent / Path(source.strip()).expanduser())

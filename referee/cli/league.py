@@ -1,0 +1,113 @@
+"""`pikk league`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from referee.league.folder import LeagueFolder
+    from referee.league.local import LocalLeague
+
+DEFAULT_OUT = "pikk-league"
+
+
+@click.command()
+@click.argument("bots", nargs=-1, metavar="[BOT]...")
+@click.option("--players", type=int, help="Players at a table: 2, 3 or 4.  [default: 4]")
+@click.option("--sets", type=int, help="Duplicate sets for each pairing.  [default: 10]")
+@click.option("--seed", help="Fixes the deals.  [default: 256 random bits]")
+@click.option("--deadline-ms", type=int, help="Time for each reply.  [default: 500]")
+@click.option("--rule", "rules", multiple=True, metavar="KEY=VALUE", help="A house rule, such as target=300.")
+@click.option("--workers", type=int, help="Matches to play at once.  [default: one for each core]")
+@click.option("--out", metavar="DIR", help=f"Folder for the results.  [default: {DEFAULT_OUT}]")
+@click.option("--startup-seconds", type=int, help="How long a bot may take to come up.  [default: 30]")
+@click.option(
+    "--config", "config_path", type=click.Path(path_type=Path), help="Read these settings from TOML."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the standings as JSON.")
+def league(
+    bots: tuple[str, ...], rules: tuple[str, ...], config_path: Path | None, as_json: bool, **options: Any
+) -> None:
+    """Play a round robin and rank the bots.
+
+    A BOT is [name=]source. A source is a sample bot (random, heuristic), a URL, a Python file, or
+    cmd:COMMAND for a server that listens on $PORT. With no BOT, the sample bots play.
+
+    The same command resumes a league that was cut off.
+    """
+    from contextlib import closing
+
+    from msgspec import structs
+
+    from referee.cli.config import Config, parse_rules, read_config
+    from referee.cli.progress import progress, stop_requests
+    from referee.hosting.pool import Pool
+    from referee.league.entrants import parse_entries
+    from referee.league.folder import LeagueFolder
+    from referee.league.local import LocalLeague
+    from referee.league.settings import check_seed, check_settings, check_startup, check_workers
+    from referee.league.workers import Workers
+
+    config = read_config(config_path) if config_path else Config()
+    config = structs.replace(config, **{key: value for key, value in options.items() if value is not None})
+    settings = check_settings(
+        config.rules | parse_rules(rules, options["players"]), config.sets, config.deadline_ms
+    )
+    entries = parse_entries(bots or config.bots, settings.rules)
+    seed = None if config.seed is None else check_seed(str(config.seed))
+    startup, count = check_startup(config.startup_seconds), check_workers(config.workers)
+
+    out = Path(config.out or DEFAULT_OUT)
+    with LeagueFolder(out) as folder, closing(Workers(count, Pool(out / "logs"))) as workers:
+        played = LocalLeague(folder, entries, settings, seed, startup, workers)
+        if played.tally.games:
+            click.echo(f"{out} already holds {played.tally.games:,} of this league's games.", err=True)
+        with stop_requests() as stopping, progress(played.games_total, played.tally.games) as show:
+            try:
+                played.play(lambda: show(played.tally.games, ""), stopping)
+            finally:
+                workers.close()
+                _write_standings(played, folder)
+    if not played.schedule.finished:
+        click.echo(f"Stopped after {played.tally.games:,} games. The same command resumes.", err=True)
+        raise SystemExit(130)
+    _print_standings(played, folder, as_json)
+
+
+def _write_standings(played: "LocalLeague", folder: "LeagueFolder") -> None:
+    from referee.ratings.standings import standings
+    from referee.report.standings import Facts, as_csv, as_html, as_json
+
+    file = played.file
+    table = standings(played.tally, [bot.name for bot in file.bots])
+    facts = Facts(
+        title="Pikk league",
+        rules=file.rules,
+        deadline_ms=file.deadline_ms,
+        games_done=played.tally.games,
+        games_total=played.games_total,
+        seed_hash=file.seed_hash,
+        seed=file.seed if played.schedule.finished else None,
+        seed_typed=file.seed_typed,
+        unisolated=frozenset(bot.name for bot in file.bots if not bot.isolated),
+    )
+    folder.write("standings.json", as_json(table, facts))
+    folder.write("standings.csv", as_csv(table))
+    folder.write("index.html", as_html(table, facts).encode())
+
+
+def _print_standings(played: "LocalLeague", folder: "LeagueFolder", as_json: bool) -> None:
+    if as_json:
+        click.echo((folder.path / "standings.json").read_bytes())
+        return
+
+    from rich.console import Console
+
+    from referee.ratings.standings import standings
+    from referee.report.terminal import print_standings
+
+    print_standings(
+        standings(played.tally), Console(), frozenset(b.name for b in played.file.bots if not b.isolated)
+    )
+    click.echo(f"\nThe standings page is {folder.path / 'index.html'}")

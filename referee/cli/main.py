@@ -1,0 +1,43 @@
+"""The `pikk` command. A command's file imports the heavy parts only when it runs, so that help is instant."""
+
+import io
+import os
+import sys
+
+import click
+
+from referee.cli.league import league
+from referee.cli.rate import rate
+from referee.cli.verify import verify
+from referee.errors import PikkError
+
+
+@click.group(commands=[league, rate, verify], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pikk")
+def pikk() -> None:
+    """Tournaments for bots that play Spades."""
+
+
+def main() -> None:
+    # The ratings' matrices are small. Idle BLAS threads would only take CPU from the bots.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        sys.exit(pikk(prog_name="pikk", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("Stopped.", 130)
+    except PikkError as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        _fail(f"Cannot use {error.filename}: {error.strerror}." if error.filename else f"{error}.", 1)
+
+
+def _fail(sentence: str, status: int) -> None:
+    click.echo("".join(letter if letter.isprintable() else " " for letter in sentence), err=True)
+    sys.exit(status)

@@ -1,0 +1,54 @@
+"""A bot's output, kept within a fixed size."""
+
+import hashlib
+import re
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+HEAD_BYTES = 768 * 1024
+TAIL_BYTES = 64 * 1024
+_CUT = b"\n[The log is cut short here. Its end follows when the bot stops.]\n"
+
+
+def log_path(folder: Path, name: str) -> Path:
+    """A name is any text, so one that is not a plain file name on every system gets a hash added."""
+    plain = re.sub(r"[^a-z0-9_-]+", "-", name.lower())
+    if plain != name or re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", plain):
+        plain += "-" + hashlib.sha256(name.encode()).hexdigest()[:6]
+    return folder / f"{plain}.log"
+
+
+class CappedLog:
+    """Keeps the start and the end of what all of a bot's seats print. A full disk costs only the log."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._room = max(0, HEAD_BYTES - (path.stat().st_size if path.exists() else 0))
+        self._tail = b""
+        self._lock = threading.Lock()
+
+    def write(self, output: bytes) -> None:
+        with self._lock, suppress(OSError):
+            head, rest = output[: self._room], output[self._room :]
+            self._room -= len(head)
+            if head:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                with self._path.open("ab") as file:
+                    file.write(head + (b"" if self._room else _CUT))
+            if rest:
+                self._tail = (self._tail + rest)[-TAIL_BYTES:]
+
+    def flush(self) -> None:
+        with self._lock, suppress(OSError):
+            if self._tail:
+                with self._path.open("r+b") as file:
+                    file.seek(HEAD_BYTES)
+                    file.write(_CUT + self._tail)
+                    file.truncate()
+
+
+def last_words(output: bytes) -> str:
+    """The last line that a bot printed, made safe for a terminal."""
+    lines = output.decode(errors="replace").strip().splitlines() or [""]
+    return "".join(letter if letter.isprintable() else " " for letter in lines[-1]).strip()[:300]

@@ -1,0 +1,92 @@
+"""Where a bot comes from."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from referee.errors import BadInput
+from referee.table.address import Address, without_secrets
+
+SAMPLES = ("random", "heuristic")
+MAX_URL = 2000
+
+
+class Source(Struct, frozen=True):
+    kind: Literal["sample", "url", "python", "cmd"]
+    value: str
+
+    @property
+    def hosted(self) -> bool:
+        return self.kind != "url"
+
+    @property
+    def shown(self) -> str:
+        """For messages and files that others may read. A command line may hold a secret too."""
+        if self.kind == "cmd":
+            return "a command"
+        return without_secrets(self.value) if self.kind == "url" else self.value
+
+    @property
+    def endpoint(self) -> str:
+        """The same for two spellings of one URL, which must share the bot's `concurrency`."""
+        address = Address(self.value)
+        return f"{address.host_and_port} {address.head('GET', '').split()[1].decode()}"
+
+    def fingerprint(self) -> str:
+        """Changes when the bot does, as far as we can see."""
+        content = (
+            Path(self.value).read_bytes() if self.kind == "python" else self.value.encode(errors="replace")
+        )
+        return hashlib.sha256(self.kind.encode() + content).hexdigest()[:16]
+
+
+def split_name(bot: str) -> tuple[str | None, str]:
+    """Split `[name=]source`. An `=` inside a URL or a command belongs to the source."""
+    name, equals, source = bot.partition("=")
+    if not equals or re.match(r"(cmd|docker):|\S*://", name):
+        return None, bot
+    return name, source
+
+
+def parse_source(text: str) -> Source:
+    text = text.strip()
+    if text.lower() in SAMPLES:
+        return sample_source(text)
+    if text.startswith("cmd:"):
+        if not text[4:].strip():
+            raise BadInput("Give a command after cmd:, such as cmd:./my-bot.")
+        return Source("cmd", text[4:].strip())
+    if "://" in text:
+        return url_source(text)
+    if text.lower().endswith(".py"):
+        path = Path(text).expanduser()
+        if not path.is_file():
+            raise BadInput(f"The bot file {text} does not exist.")
+        return Source("python", str(path.resolve()))
+    raise BadInput(
+        f"Unknown bot {text!r}: give a sample bot ({', '.join(SAMPLES)}), a URL that starts with http://, "
+        "a Python file or cmd:COMMAND."
+    )
+
+
+def sample_source(name: str) -> Source:
+    if name.lower() not in SAMPLES:
+        raise BadInput(f"Unknown sample bot {name!r}: choose from {', '.join(SAMPLES)}.")
+    return Source("sample", name.lower())
+
+
+def url_source(url: str) -> Source:
+    url = url.strip()
+    try:
+        host, _ = Address(url).host_and_port
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.port != 0 and re.fullmatch(r"[\w.:-]+", host)
+    except ValueError:
+        usable = False
+    if not usable or len(url) > MAX_URL or not url.isprintable() or " " in url:
+        raise BadInput("A bot's URL must be a valid http or https address, such as http://example.org:8080/.")
+    return Source("url", url)

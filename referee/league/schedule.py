@@ -1,0 +1,239 @@
+"""Decides what one league plays next. It does no I/O, and is told the time."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+from msgspec import Struct
+
+from referee.game.deals import hash_of
+from referee.game.records import Origin
+from referee.hosting.crew import Terms
+from referee.league.batch import Batch, Deal, Entrant, Outcome, PlayedSet
+from referee.league.match import Match
+from referee.league.pairings import Pairing, rounds
+
+BATCH_SECONDS = 2.0
+MAX_TABLES = 64
+MAX_BATCH_SETS = 1024
+ASIDE_SECONDS = 30.0
+RETRY_SECONDS = (1.0, 10.0)
+"""The wait after a set's first and second failure. The third pauses the league."""
+_LOOKAHEAD = 256
+
+
+class Plan(Struct, frozen=True):
+    key: str
+    entrants: tuple[Entrant, ...]
+    terms: Terms
+    sets: int
+    seed: str
+
+
+class Room(Struct, frozen=True):
+    """What the scheduler can offer a batch now."""
+
+    slots: int
+    hosted: bool
+    reserved: Mapping[str, int]
+    """The requests that may already be open at each URL."""
+
+
+@dataclass
+class _Sent:
+    match: Match
+    serial: int
+    unreported: set[int]
+
+
+@dataclass
+class _Absence:
+    """A bot that is set aside after a silent set or, once `down_until` is set, did not come back."""
+
+    match: Match
+    down_until: float | None = None
+    probing: bool = False
+
+
+@dataclass
+class Schedule:
+    plan: Plan
+    sets_done: int = 0
+    paused: str | None = None
+    """The failure that stopped the league."""
+    _sent: dict[str, _Sent] = field(default_factory=dict)
+    _absences: dict[str, _Absence] = field(default_factory=dict)
+    _silent_at: dict[str, int] = field(default_factory=dict)
+    _failures: Counter[tuple[Pairing, int]] = field(default_factory=Counter)
+    _retry_at: float = 0
+
+    def __post_init__(self) -> None:
+        self._entrants = {entrant.name: entrant for entrant in self.plan.entrants}
+        self._endpoints = {e.name: e.source.endpoint for e in self.plan.entrants if not e.source.hosted}
+        one_pass = rounds(self._entrants, self.plan.terms.rules.sides)
+        self.rounds_a_pass = len(one_pass)
+        self._matches: list[Match] = []
+        for number, pairings in enumerate(one_pass, 1):
+            self._matches += [Match(p, number, len(self._matches) + i) for i, p in enumerate(pairings)]
+        self._by_pairing = {match.pairing: match for match in self._matches}
+        self._serials = count(1)
+        # Every match with sets to play is here under its next set. Stale entries are dropped when they surface.
+        self._queue = [(1, match.order) for match in self._matches]
+
+    @property
+    def sets_total(self) -> int:
+        return len(self._matches) * self.plan.sets
+
+    @property
+    def finished(self) -> bool:
+        return self.sets_done == self.sets_total and not self._sent
+
+    def update_entrants(self, entrants: Iterable[Entrant]) -> None:
+        """Take what the bots say of themselves now."""
+        self._entrants.update({entrant.name: entrant for entrant in entrants})
+
+    def restore(self, pairing: Pairing, set_number: int) -> bool:
+        """Count a set that was stored earlier. False if it is not one of this league's, or came before."""
+        match = self._by_pairing.get(pairing)
+        if not match or not 1 <= set_number <= self.plan.sets or not match.mark_taken(set_number):
+            return False
+        self.sets_done += 1
+        return True
+
+    def next_batch(self, room: Room, now: float) -> Batch | None:
+        """Sets of the earliest match, in the order of the rounds, whose bots are free."""
+        if self.paused or now < self._retry_at:
+            return None
+        seen: dict[int, Match] = {}
+        batch = None
+        while self._queue and not batch and len(seen) < _LOOKAHEAD:
+            number, order = heapq.heappop(self._queue)
+            match = self._matches[order]
+            if order in seen or match.next_set > self.plan.sets:
+                continue
+            if number < match.next_set:
+                heapq.heappush(self._queue, (match.next_set, order))
+                continue
+            seen[order] = match
+            batch = self._batch_for(match, room, now)
+        for match in seen.values():
+            heapq.heappush(self._queue, (match.next_set, match.order))
+        return batch
+
+    def accept(self, batch: Batch, played: PlayedSet) -> bool:
+        """Whether this set counts. One outage silences every set in play, but costs only the earliest."""
+        sent = self._sent[batch.id]
+        match, number = sent.match, played.set_number
+        if number not in sent.unreported:
+            return False
+        if played.silent:
+            match.wary = True
+            known = all(self._silent_at.get(name, 0) >= sent.serial for name in played.silent)
+            if known or not match.is_earliest(number):
+                return False
+        elif sent.serial > max(self._silent_at.get(name, 0) for name in match.pairing):
+            match.wary = False
+            match.silences.clear()
+        for name in played.silent:
+            self._silent_at[name] = next(self._serials)
+            match.silences[name] += 1
+            if match.silences[name] >= 2:
+                match.forfeiting.add(name)
+            self._absences.setdefault(name, _Absence(match))
+        sent.unreported.remove(number)
+        match.in_play.remove(number)
+        self.sets_done += 1
+        return True
+
+    def close(self, batch: Batch, outcome: Outcome, now: float) -> None:
+        sent = self._sent.pop(batch.id)
+        match = sent.match
+        if sent.unreported:
+            match.in_play -= sent.unreported
+            match.put_back |= sent.unreported
+            heapq.heappush(self._queue, (match.next_set, match.order))
+        elif outcome.seconds and len(batch.entrants) == len(match.pairing):
+            match.seconds_a_set = outcome.seconds / math.ceil(len(batch.deals) / batch.tables)
+
+        for name in batch.doubtful:
+            self._absences[name].probing = False
+            if not outcome.failure and not outcome.down and self._silent_at.get(name, 0) < sent.serial:
+                del self._absences[name]
+        for name in outcome.down:
+            absence = self._absences.setdefault(name, _Absence(match))
+            absence.match.forfeiting.add(name)
+            absence.down_until = now + ASIDE_SECONDS
+        if outcome.failure and sent.unreported:
+            key = match.pairing, min(sent.unreported)
+            self._failures[key] += 1
+            if self._failures[key] > len(RETRY_SECONDS):
+                self.paused = outcome.failure
+            else:
+                self._retry_at = now + RETRY_SECONDS[self._failures[key] - 1]
+
+    def _batch_for(self, match: Match, room: Room, now: float) -> Batch | None:
+        present, absent, doubtful = [], [], {}
+        for name in match.pairing:
+            absence = self._absences.get(name)
+            if name in match.forfeiting or (absence and absence.down_until and now < absence.down_until):
+                absent.append(name)
+                continue
+            if absence:
+                if absence.probing:
+                    return None
+                doubtful[name] = 2.0 if absence.down_until else ASIDE_SECONDS
+            present.append(self._entrants[name])
+        if len(present) < 2:
+            present, doubtful = [], {}
+
+        careful = present and (match.wary or doubtful) and not match.forfeiting
+        tables = self._tables_for(present, room)
+        if tables < 1 or (careful and match.in_play):
+            return None
+        numbers = match.take(1 if careful or doubtful else self._size(match, tables, room), self.plan.sets)
+        for name in doubtful:
+            self._absences[name].probing = True
+        serial = next(self._serials)
+        deals = tuple(self._deal(match, number) for number in numbers)
+        batch_id = f"{self.plan.key}-{serial}"
+        self._sent[batch_id] = _Sent(match, serial, set(numbers))
+        return Batch(
+            batch_id,
+            self.plan.key,
+            self.plan.terms,
+            tuple(present),
+            tuple(absent),
+            deals,
+            min(tables, len(deals)),
+            doubtful,
+        )
+
+    def _tables_for(self, present: list[Entrant], room: Room) -> int:
+        """A hosted crew sits at one table. A URL's `concurrency` is shared out among the workers."""
+        tables = MAX_TABLES
+        batches_a_bot = min(room.slots, math.ceil(room.slots * len(present) / len(self._entrants)))
+        for entrant in present:
+            if entrant.source.hosted:
+                tables = min(tables, int(room.hosted))
+            else:
+                concurrency = entrant.info.concurrency
+                free = concurrency - room.reserved.get(self._endpoints[entrant.name], 0)
+                tables = min(tables, free, math.ceil(concurrency / batches_a_bot))
+        return tables
+
+    def _size(self, match: Match, tables: int, room: Room) -> int:
+        waves = int(BATCH_SECONDS / match.seconds_a_set) if match.seconds_a_set else 1
+        size = min(MAX_BATCH_SETS, tables * max(1, waves))
+        # Leave work for the other workers, and keep a match from running far ahead of the rest.
+        size = min(size, math.ceil((self.sets_total - self.sets_done) / room.slots))
+        if len(self._matches) > 1:
+            size = min(size, max(1 + match.next_set // 4, min(tables, math.ceil(self.plan.sets / 4))))
+        return size
+
+    def _deal(self, match: Match, number: int) -> Deal:
+        seed = self.plan.seed
+        round_ = (number - 1) * self.rounds_a_pass + match.round
+        return Deal(seed, Origin(hash_of(seed), match.pairing, number, 0, round_))

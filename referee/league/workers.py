@@ -1,0 +1,166 @@
+"""This machine's workers: seats the bots of a batch, and has a worker process play it."""
+
+import logging
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+
+from referee.errors import BotDown, RefereeFailure
+from referee.hosting.keeper import DETACHED
+from referee.hosting.pool import Booking, Lease, Pool
+from referee.league.batch import Batch, Entrant, Outcome, PlayedSet
+from referee.league.settings import usable_cores
+from referee.league.worker import SeatTrouble, send
+from referee.table.address import Address
+from referee.table.clock import run
+from referee.table.greeting import greet
+from referee.table.replies import BotFault
+
+log = logging.getLogger(__name__)
+
+Post = Callable[[PlayedSet | Outcome], None]
+
+
+class _Process:
+    def __init__(self) -> None:
+        command = [sys.executable, "-P", "-c", "from referee.league.worker import main; main()"]
+        self.popen = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED)
+
+    def send(self, message: object) -> None:
+        assert self.popen.stdin
+        send(self.popen.stdin, message)
+
+    def receive(self) -> PlayedSet | SeatTrouble | Outcome:
+        assert self.popen.stdout
+        message: PlayedSet | SeatTrouble | Outcome = pickle.load(self.popen.stdout)
+        return message
+
+    def stop(self) -> None:
+        with suppress(OSError), self.popen:
+            self.popen.kill()
+
+
+@dataclass
+class _Job:
+    process: _Process | None = None
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def check_wanted(self) -> None:
+        if self.cancelled.is_set():
+            raise RefereeFailure("The batch was called off.")
+
+
+class Workers:
+    def __init__(self, count: int, pool: Pool) -> None:
+        self.slots = count
+        self.hosted_slots = min(count, usable_cores())
+        self.pool = pool
+        self._idle: list[_Process] = []
+        self._jobs: dict[str, _Job] = {}
+
+    def warm_up(self) -> None:
+        """Start a process now, so that it loads while the bots are greeted."""
+        self._idle.append(_Process())
+
+    def submit(self, batch: Batch, post: Post) -> None:
+        """Play a batch in the background. `post` gets each set as it ends, and last an outcome."""
+        job = self._jobs[batch.id] = _Job()
+        threading.Thread(target=self._work, args=[batch, job, post], daemon=True).start()
+
+    def cancel(self, batch_id: str) -> None:
+        if job := self._jobs.get(batch_id):
+            job.cancelled.set()
+            if job.process:
+                job.process.popen.kill()
+
+    def retire(self, league: str) -> None:
+        threading.Thread(target=self.pool.retire, args=[league], daemon=True).start()
+
+    def close(self) -> None:
+        # The workers go first. Were the bots to go first, a worker would blame them for it.
+        for batch_id in list(self._jobs):
+            self.cancel(batch_id)
+        while self._idle:
+            self._idle.pop().stop()
+        self.pool.close()
+
+    def _work(self, batch: Batch, job: _Job, post: Post) -> None:
+        try:
+            outcome = self._seat_and_play(batch, job, post)
+        except RefereeFailure as failure:
+            outcome = Outcome(failure=str(failure))
+        except Exception as error:
+            log.exception("A batch failed")
+            outcome = Outcome(failure=f"The referee failed: {error!r}.")
+        del self._jobs[batch.id]
+        post(outcome)
+
+    def _seat_and_play(self, batch: Batch, job: _Job, post: Post) -> Outcome:
+        with ExitStack() as stack:
+            leases: dict[str, Lease] = {}
+            # The doubtful go first, so that no crew is started only to wait for them.
+            for entrant in sorted(batch.entrants, key=lambda entrant: entrant.name not in batch.doubtful):
+                try:
+                    if entrant.source.hosted:
+                        booking = Booking(batch.league, entrant.name, entrant.source, batch.terms)
+                        leases[entrant.name] = stack.enter_context(self.pool.lease(booking))
+                    elif entrant.name in batch.doubtful:
+                        run(
+                            greet(
+                                Address(entrant.source.value), batch.doubtful[entrant.name], job.check_wanted
+                            )
+                        )
+                except BotDown as down:
+                    return Outcome(down={entrant.name: str(down)})
+            return self._play(batch, job, leases, post)
+
+    def _play(self, batch: Batch, job: _Job, leases: dict[str, Lease], post: Post) -> Outcome:
+        seating = {entrant.name: _addresses(entrant, leases, batch) for entrant in batch.entrants}
+        process = job.process = self._take_process()
+        try:
+            job.check_wanted()
+            process.send((batch, seating))
+            while not isinstance(message := process.receive(), Outcome):
+                if isinstance(message, SeatTrouble):
+                    process.send(_look_into(message, leases[message.name]))
+                    continue
+                for lease in leases.values():
+                    # The scheduler may throw a silent set away, and deal it again.
+                    lease.spoiled |= bool(message.silent)
+                post(message)
+            if message.failure:
+                raise RefereeFailure(message.failure)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            process.stop()
+            raise RefereeFailure("A worker process died.") from error
+        except BaseException:
+            process.stop()
+            raise
+        job.process = None
+        self._idle.append(process)
+        return message
+
+    def _take_process(self) -> _Process:
+        with suppress(IndexError):
+            while (process := self._idle.pop()).popen.poll() is not None:
+                process.stop()
+            return process
+        return _Process()
+
+
+def _addresses(entrant: Entrant, leases: dict[str, Lease], batch: Batch) -> list[Address]:
+    seats = range(batch.terms.rules.players)
+    if lease := leases.get(entrant.name):
+        return [lease.crew.instances[seat].address for seat in seats]
+    return [Address(entrant.source.value) for _ in seats]
+
+
+def _look_into(trouble: SeatTrouble, lease: Lease) -> tuple[BotFault, Address]:
+    fault = trouble.fault
+    if fault.kind == "unreachable" and (ending := lease.crew.revive(trouble.seat)):
+        fault = BotFault(fault.kind, f"the bot {ending}; see its log")
+    return fault, lease.crew.instances[trouble.seat].address

@@ -1,0 +1,63 @@
+"""The bots' clock. It stops while the referee is not running, and one timer serves every open request."""
+
+import asyncio
+import sys
+from collections.abc import Coroutine
+from time import perf_counter
+from typing import Any, Protocol, Self, TypeVar
+
+Value = TypeVar("Value")
+
+
+def run(main: Coroutine[Any, Any, Value]) -> Value:
+    """`asyncio.run`, on uvloop wherever that exists."""
+    if sys.platform == "win32":
+        return asyncio.run(main)
+    import uvloop
+
+    return uvloop.run(main)
+
+
+class Timed(Protocol):
+    started: float
+
+    def check(self, seconds: float) -> None:
+        """Told at each tick that nothing more had arrived this long after `started`."""
+
+    def close(self) -> None: ...
+
+
+class Clock:
+    def __init__(self, deadline_ms: int) -> None:
+        self.deadline_ms = deadline_ms
+        self.deadline = deadline_ms / 1000
+        self.longest_step = min(0.02, max(self.deadline / 4, 0.002))
+        """A longer gap between two ticks means that the referee was paused or overloaded."""
+        self.lines: list[Timed] = []
+        self._interval = min(0.005, max(self.deadline / 100, 0.001))
+        self._last = perf_counter()
+
+    def __enter__(self) -> Self:
+        self._tick()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        for line in self.lines:
+            line.close()
+
+    def forgive_stall(self, now: float) -> None:
+        lost = now - self._last - self.longest_step
+        if lost > 0:
+            self._last += lost
+            for line in self.lines:
+                line.started = min(now, line.started + lost)
+
+    def _tick(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(self._interval, self._tick)
+        now = perf_counter()
+        self.forgive_stall(now)
+        # Judge by the previous tick: the sockets have been read since, so a reply that was waiting is in.
+        polled, self._last = self._last, now
+        for line in self.lines:
+            line.check(polled - line.started)

@@ -1,0 +1,85 @@
+"""Opens a connection to a bot, and tells the bot's trouble from our own."""
+
+import asyncio
+import errno
+import socket
+import ssl
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from referee.errors import RefereeFailure
+from referee.table.address import Address
+from referee.table.replies import BotFault
+
+CONNECT_SECONDS = 5
+
+_OUR_ERRORS = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRINUSE, errno.ENETDOWN}
+_tls = cache(ssl.create_default_context)
+
+
+class Dialler:
+    """Remembers the IP address that last worked, because some bots need a new connection for every call."""
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._host, self._port = address.host_and_port
+        self._tls: dict[str, Any] = {"ssl": _tls(), "server_hostname": self._host} if address.secure else {}
+        self._known: tuple[int, Any] | None = None
+
+    async def connect(self, protocol: Callable[[], asyncio.Protocol]) -> None:
+        # Details are public, so they never name the host.
+        try:
+            connected = await self._open()
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await asyncio.get_running_loop().create_connection(protocol, sock=connected, **self._tls)
+        except TimeoutError:
+            raise BotFault("unreachable", f"no connection was accepted within {CONNECT_SECONDS} s") from None
+        except socket.gaierror:
+            raise BotFault("unreachable", "the host name was not found") from None
+        except ssl.SSLError as error:
+            raise BotFault("unreachable", f"the TLS handshake failed ({error.reason})") from None
+        except OSError as error:
+            # A missing local address is ours only if this address has worked: then the ports have run out.
+            if error.errno in _OUR_ERRORS or (error.errno == errno.EADDRNOTAVAIL and self._known):
+                raise RefereeFailure(f"The referee could not open a connection: {error}.") from error
+            self._known = None
+            cause = "was refused" if isinstance(error, ConnectionRefusedError) else "could not be made"
+            raise BotFault("unreachable", f"the connection {cause}") from None
+
+    async def _open(self) -> socket.socket:
+        loop = asyncio.get_running_loop()
+        candidates = [self._known] if self._known else await self._resolve()
+        errors: list[OSError] = []
+        for family, target in candidates:
+            try:
+                connecting = socket.socket(family)
+                try:
+                    connecting.setblocking(False)
+                    await _within_patience(asyncio.ensure_future(loop.sock_connect(connecting, target)))
+                except BaseException:
+                    connecting.close()
+                    raise
+            except OSError as error:
+                errors.append(error)
+            else:
+                self._known = family, target
+                return connecting
+        raise errors[0]
+
+    async def _resolve(self) -> list[tuple[int, Any]]:
+        found = await asyncio.get_running_loop().getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)
+        return sorted((family, target) for family, _, _, _, target in found)
+
+
+async def _within_patience(connecting: asyncio.Future[None]) -> None:
+    """Wait in steps, so that a pause of the referee uses up one step and not the whole wait."""
+    try:
+        for _ in range(CONNECT_SECONDS * 4):
+            await asyncio.wait([connecting], timeout=0.25)
+            if connecting.done():
+                return connecting.result()
+        raise TimeoutError
+    finally:
+        if connecting.cancel():
+            await asyncio.wait([connecting])

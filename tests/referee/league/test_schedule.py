@@ -1,0 +1,80 @@
+from protocol.messages import Info
+from protocol.rules import Rules
+from referee.hosting.crew import Terms
+from referee.hosting.sources import Source
+from referee.league.batch import Entrant, Outcome, PlayedSet
+from referee.league.schedule import Plan, Room, Schedule
+
+ROOM = Room(slots=4, hosted=True, reserved={})
+
+
+def schedule_of(names, sets):
+    entrants = tuple(Entrant(name, Source("sample", "random"), Info(1)) for name in names)
+    return Schedule(Plan("key", entrants, Terms(Rules(), 500), sets, "seed"))
+
+
+def numbers(batch):
+    return [deal.origin.set_number for deal in batch.deals]
+
+
+def called(batch):
+    return "".join(entrant.name for entrant in batch.entrants)
+
+
+def finish(schedule, batch, silent=(), now=0):
+    accepted = [schedule.accept(batch, PlayedSet(number, [], list(silent))) for number in numbers(batch)]
+    schedule.close(batch, Outcome(0.001), now)
+    return accepted
+
+
+def test_no_match_runs_far_ahead_of_the_others():
+    schedule = schedule_of("abcde", 40)
+    played = {}
+    while batch := schedule.next_batch(ROOM, 0):
+        finish(schedule, batch)
+        played[batch.deals[0].origin.pairing] = numbers(batch)[-1]
+        least = min(played.values()) if len(played) == 10 else 0
+        assert max(played.values()) <= 2 + least * 1.3
+    assert schedule.finished
+
+
+def test_hosted_bots_wait_for_a_core():
+    assert schedule_of("ab", 1).next_batch(Room(4, False, {}), 0) is None
+
+
+def test_a_set_that_is_reported_twice_counts_once():
+    schedule = schedule_of("ab", 1)
+    batch = schedule.next_batch(ROOM, 0)
+    assert [schedule.accept(batch, PlayedSet(1, [], [])) for _ in range(2)] == [True, False]
+
+
+def test_an_outage_costs_only_the_earliest_of_the_sets_in_play():
+    schedule = schedule_of("ab", 3)
+    first, second, third = (schedule.next_batch(ROOM, 0) for _ in range(3))
+    assert [finish(schedule, batch, "b") for batch in (third, first, second)] == [[False], [True], [False]]
+    again = schedule.next_batch(ROOM, 0)
+    assert (numbers(again), again.doubtful) == ([2], {"b": 30})
+    assert schedule.next_batch(ROOM, 0) is None
+
+
+def test_a_bot_that_stays_down_forfeits_that_match_but_may_return_to_the_others():
+    schedule = schedule_of("abc", 3)
+    while called(batch := schedule.next_batch(ROOM, 0)) != "ab":
+        finish(schedule, batch)
+    schedule.close(batch, Outcome(down={"b": "gone"}), 0)
+    later = []
+    while batch := schedule.next_batch(ROOM, 31):
+        later.append((batch.deals[0].origin.pairing, called(batch)))
+        finish(schedule, batch, now=31)
+    assert set(later) == {(("a", "b"), ""), (("a", "c"), "ac"), (("b", "c"), "bc")}
+    assert schedule.finished
+
+
+def test_a_failure_scores_nothing_and_the_third_pauses_the_league():
+    schedule = schedule_of("ab", 1)
+    for now in (0, 100, 200):
+        assert not schedule.paused
+        batch = schedule.next_batch(ROOM, now)
+        assert numbers(batch) == [1]
+        schedule.close(batch, Outcome(failure="It broke."), now)
+    assert (schedule.paused, schedule.sets_done, schedule.next_batch(ROOM, 300)) == ("It broke.", 0, None)
