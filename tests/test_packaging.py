@@ -1,0 +1,26 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.running import ROOT, need
+
+UV = [sys.executable, "-m", "uv", "--quiet"]
+
+
+@pytest.mark.parametrize("form", ["wheel", "git URL"])
+def test_an_installed_pikk_runs_a_league_outside_the_checkout(tmp_path, form):
+    if form == "wheel":
+        subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+        [package] = tmp_path.glob("*.whl")
+    else:
+        need((ROOT / ".git").exists(), "a git clone")
+        package = f"git+{ROOT.as_uri()}"
+    subprocess.run([*UV, "venv", "--python", sys.executable, tmp_path / "venv"], check=True)
+    subprocess.run([*UV, "pip", "install", "--python", tmp_path / "venv", package], check=True)
+    command = next((tmp_path / "venv").glob("*/pikk*"))
+    options = ["league", "random", "heuristic", "--sets", "1", "--players", "2", "--json"]
+    done = subprocess.run([command, *options], cwd=tmp_path, capture_output=True, check=True)
+    assert [row["games"] for row in json.loads(done.stdout)["standings"]] == [2, 2]
+    assert "<style>" in (tmp_path / "pikk-league/index.html").read_text("utf-8")
