@@ -6,7 +6,9 @@ from importlib.resources import files
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from referee.report.charts import bid_plot, duration, rating_plot, reply_plot
 from referee.report.layout import axis_for, heat_rows, rows_by_pool
+from referee.report.replay import script_json, storyboard
 
 
 def install(environment: Environment) -> None:
@@ -14,7 +16,9 @@ def install(environment: Environment) -> None:
     ours = PackageLoader("referee.report")
     environment.loader = ChoiceLoader([environment.loader, ours]) if environment.loader else ours
     environment.globals.update(axis_for=axis_for, heat_rows=heat_rows, rows_by_pool=rows_by_pool)
-    environment.filters["thousands"] = "{:,}".format
+    environment.globals.update(bid_plot=bid_plot, rating_plot=rating_plot, reply_plot=reply_plot)
+    environment.globals.update(storyboard=storyboard)
+    environment.filters.update(thousands="{:,}".format, duration=duration, script_json=script_json)
 
 
 def render(template: str, **values: object) -> str:
@@ -28,6 +32,10 @@ def _environment() -> Environment:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
     install(environment)
-    stylesheet = files("referee.report").joinpath("static/pikk.css").read_text(encoding="utf-8")
-    environment.globals["stylesheet"] = Markup(stylesheet)
+    environment.globals.update(stylesheet=_asset("pikk.css"), asset=_asset)
     return environment
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup(files("referee.report").joinpath("static", name).read_text(encoding="utf-8"))
