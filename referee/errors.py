@@ -15,3 +15,19 @@ class BotDown(PikkError):
 
 class RefereeFailure(PikkError):
     """Our own trouble. Nothing is scored, and the work is tried again."""
+
+
+class NotSignedIn(PikkError):
+    """This needs a token, and there was none or it is not known."""
+
+
+class Forbidden(PikkError):
+    """The one who asks may not do this."""
+
+
+class NotFound(PikkError):
+    """There is no such team, bot, league or game."""
+
+
+class Conflict(PikkError):
+    """The request is well-formed, but does not fit how things stand now."""

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.mock_bot import MockBot
+pytest.register_assert_rewrite("tests.running", "tests.serving")
 
-pytest.register_assert_rewrite("tests.running")
+from tests.mock_bot import MockBot  # noqa: E402
+from tests.serving import Served  # noqa: E402
 
 
 @pytest.fixture
@@ -16,3 +17,18 @@ def mock_bot():
     yield start
     for bot in started:
         bot.stop()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    started = []
+
+    def start(*options, data=tmp_path / "data", env=None):
+        started.append(Served(data, *options, env=env))
+        return started[-1]
+
+    yield start
+    for served in started:
+        if served.process.poll() is None:
+            served.stop()
+        assert "Traceback" not in served.errors(), served.errors()

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from referee.cli.options import workers_option
+
 if TYPE_CHECKING:
     from referee.league.folder import LeagueFolder
     from referee.league.local import LocalLeague
@@ -19,7 +21,7 @@ DEFAULT_OUT = "pikk-league"
 @click.option("--seed", help="Fixes the deals.  [default: 256 random bits]")
 @click.option("--deadline-ms", type=int, help="Time for each reply.  [default: 500]")
 @click.option("--rule", "rules", multiple=True, metavar="KEY=VALUE", help="A house rule, such as target=300.")
-@click.option("--workers", type=int, help="Matches to play at once.  [default: one for each core]")
+@workers_option
 @click.option("--out", metavar="DIR", help=f"Folder for the results.  [default: {DEFAULT_OUT}]")
 @click.option("--startup-seconds", type=int, help="How long a bot may take to come up.  [default: 30]")
 @click.option(

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from protocol.messages import Info
 from protocol.rules import Rules
@@ -23,13 +23,21 @@ class Terms(Struct, frozen=True):
     rules: Rules
     deadline_ms: int
     startup_seconds: float = STARTUP_SECONDS
+    trial: bool = False
+    """A trial takes one seat, at whatever table sizes the bot declares."""
 
+    @property
+    def seats(self) -> range:
+        return range(1 if self.trial else self.rules.players)
 
-def check_table_size(info: Info, players: int) -> None:
-    if players not in info.players:
-        sizes = " or ".join(map(str, sorted({*info.players}))) or "no"
+    def rules_for(self, info: Info) -> Rules:
+        if self.rules.players in info.players:
+            return self.rules
+        if self.trial:
+            return structs.replace(self.rules, players=info.players[0])
+        sizes = " or ".join(map(str, sorted({*info.players})))
         raise BotDown(
-            f"cannot play with {players} players: its GET / says that it plays with {sizes} players"
+            f"cannot play with {self.rules.players} players: its GET / says that it plays with {sizes}"
         )
 
 
@@ -44,7 +52,7 @@ class Crew:
 
     def fill(self) -> None:
         """Start an instance for each seat that has no live one."""
-        seats = range(self._terms.rules.players)
+        seats = self._terms.seats
         if empty := [seat for seat in seats if seat not in self.instances or self.instances[seat].ending()]:
             run(self._start_all(empty))
 
@@ -92,8 +100,7 @@ class Crew:
             self.info = await greet(instance.address, terms.startup_seconds, lambda: _check_alive(instance))
         except BotDown as down:
             raise BotDown("; ".join(filter(None, [str(down), instance.advice()]))) from None
-        check_table_size(self.info, terms.rules.players)
-        await practise(instance.address, terms.rules, terms.deadline_ms, terms.startup_seconds)
+        await practise(instance.address, terms.rules_for(self.info), terms.deadline_ms, terms.startup_seconds)
 
 
 def _check_alive(instance: Instance) -> None:

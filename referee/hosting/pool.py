@@ -41,7 +41,7 @@ class Pool:
         self.budget = budget or psutil.virtual_memory().total // 2
         self._log_folder = logs
         self._logs: dict[str, CappedLog] = {}
-        self._keeper = Keeper()
+        self.keeper = Keeper()
         self._idle: list[Lease] = []  # least recently used first
         self._lock = threading.Lock()
         self._closed = False
@@ -75,7 +75,7 @@ class Pool:
         with self._lock:
             self._closed = True
             self._idle.clear()
-        self._keeper.close()
+        self.keeper.close()
         for log in list(self._logs.values()):
             log.flush()
 
@@ -86,7 +86,7 @@ class Pool:
             name = booking.log_name
             if name not in self._logs:
                 self._logs[name] = CappedLog(log_path(self._log_folder, name))
-            return LocalProcess(booking.source, self._logs[name], self._keeper)
+            return LocalProcess(booking.source, self._logs[name], self.keeper)
 
     def _take_back(self, lease: Lease) -> None:
         if self._closed:

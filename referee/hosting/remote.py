@@ -4,7 +4,7 @@ from pathlib import Path
 
 from protocol.messages import Info
 from referee.errors import BotDown
-from referee.hosting.crew import Terms, check_table_size
+from referee.hosting.crew import Terms
 from referee.hosting.sources import Source
 from referee.table.address import Address
 from referee.table.clock import run
@@ -14,12 +14,11 @@ _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 
 
 def greet_url(source: Source, terms: Terms) -> Info:
-    address = Address(source.value)
     try:
-        info = run(greet(address, terms.startup_seconds))
+        info = run(greet(source.address, terms.startup_seconds))
     except BotDown as down:
-        raise BotDown(f"{down}{_localhost_hint(address)}") from None
-    check_table_size(info, terms.rules.players)
+        raise BotDown(f"{down}{_localhost_hint(source.address)}") from None
+    terms.rules_for(info)
     return info
 
 

@@ -18,6 +18,12 @@ MAX_URL = 2000
 class Source(Struct, frozen=True):
     kind: Literal["sample", "url", "python", "cmd"]
     value: str
+    within: tuple[str, ...] | None = None
+    """The networks that a team's URL may lead to."""
+
+    @property
+    def address(self) -> Address:
+        return Address(self.value, self.within)
 
     @property
     def hosted(self) -> bool:
@@ -33,8 +39,7 @@ class Source(Struct, frozen=True):
     @property
     def endpoint(self) -> str:
         """The same for two spellings of one URL, which must share the bot's `concurrency`."""
-        address = Address(self.value)
-        return f"{address.host_and_port} {address.head('GET', '').split()[1].decode()}"
+        return f"{self.address.host_and_port} {self.address.head('GET', '').split()[1].decode()}"
 
     def fingerprint(self) -> str:
         """Changes when the bot does, as far as we can see."""

@@ -23,6 +23,8 @@ class Entrant(Struct, frozen=True):
     name: str
     source: Source
     info: Info
+    log: str | None = None
+    """The name of its log, if not the bot's own."""
 
 
 class Deal(Struct, frozen=True):

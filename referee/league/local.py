@@ -46,11 +46,12 @@ class LocalLeague:
             self.file = stored
             # The records are read first, so that a finished league needs none of its bots.
             unmet = tuple(Entrant(entry.name, entry.source, Info(1)) for entry in entries)
-            self.schedule = Schedule(Plan(_KEY, unmet, terms, settings.sets, stored.seed))
+            self.schedule = Schedule(Plan(_KEY, unmet, terms, settings.sets, ((1, stored.seed),)))
             self._restore()
             if not self.schedule.finished:
                 workers.warm_up()
-                self.schedule.update_entrants(greet_all(entries, _KEY, terms, workers.pool))
+                met = tuple(greet_all(entries, _KEY, terms, workers.pool))
+                self.schedule.revise(structs.replace(self.schedule.plan, entrants=met))
             return
 
         workers.warm_up()
@@ -62,7 +63,7 @@ class LocalLeague:
             1, bots, settings.rules, settings.sets, settings.deadline_ms, secret, hash_of(secret), bool(seed)
         )
         folder.write("league.json", msgspec.json.format(msgspec.json.encode(self.file)) + b"\n")
-        self.schedule = Schedule(Plan(_KEY, tuple(entrants), terms, settings.sets, secret))
+        self.schedule = Schedule(Plan(_KEY, tuple(entrants), terms, settings.sets, ((1, secret),)))
 
     @property
     def games_total(self) -> int:
@@ -70,7 +71,7 @@ class LocalLeague:
 
     def play(self, on_progress: Callable[[], None], stopping: Callable[[], bool]) -> None:
         scheduler = Scheduler(self._workers)
-        scheduler.leagues.append(Running(self.schedule, self._store))
+        scheduler.add(Running(self.schedule, self._store))
         while not self.schedule.finished and not stopping():
             scheduler.step()
             on_progress()

@@ -13,6 +13,8 @@ class Match:
     pairing: Pairing
     round: int
     order: int
+    last: int = 0
+    done: int = 0
     fresh: int = 1
     put_back: set[int] = field(default_factory=set)
     in_play: set[int] = field(default_factory=set)
@@ -27,9 +29,13 @@ class Match:
     def next_set(self) -> int:
         return min(self.put_back, default=self.fresh)
 
-    def take(self, count: int, last: int) -> list[int]:
+    @property
+    def first_open(self) -> int:
+        return min(self.in_play | self.put_back, default=self.fresh)
+
+    def take(self, count: int) -> list[int]:
         numbers: list[int] = []
-        while len(numbers) < count and (number := self.next_set) <= last:
+        while len(numbers) < count and (number := self.next_set) <= self.last:
             self.mark_taken(number)
             numbers.append(number)
         self.in_play.update(numbers)
@@ -44,6 +50,3 @@ class Match:
         self.put_back.update(range(self.fresh, number))
         self.fresh = number + 1
         return True
-
-    def is_earliest(self, number: int) -> bool:
-        return number == min(self.in_play | self.put_back)

@@ -3,9 +3,10 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
+from secrets import token_hex
 
 from msgspec import Struct
 
@@ -30,7 +31,10 @@ class Plan(Struct, frozen=True):
     entrants: tuple[Entrant, ...]
     terms: Terms
     sets: int
-    seed: str
+    seeds: tuple[tuple[int, str], ...]
+    """Each seed, after the first round that is dealt from it."""
+    withdrawn: frozenset[str] = frozenset()
+    last_round: int | None = None
 
 
 class Room(Struct, frozen=True):
@@ -62,6 +66,9 @@ class _Absence:
 class Schedule:
     plan: Plan
     sets_done: int = 0
+    sets_total: int = 0
+    highest_round: int = 0
+    """The latest round of which a set has been sent out."""
     paused: str | None = None
     """The failure that stopped the league."""
     _sent: dict[str, _Sent] = field(default_factory=dict)
@@ -79,28 +86,43 @@ class Schedule:
         for number, pairings in enumerate(one_pass, 1):
             self._matches += [Match(p, number, len(self._matches) + i) for i, p in enumerate(pairings)]
         self._by_pairing = {match.pairing: match for match in self._matches}
+        self.sets_a_round = len(self._matches) / self.rounds_a_pass
         self._serials = count(1)
-        # Every match with sets to play is here under its next set. Stale entries are dropped when they surface.
-        self._queue = [(1, match.order) for match in self._matches]
+        self.revise(self.plan)
 
-    @property
-    def sets_total(self) -> int:
-        return len(self._matches) * self.plan.sets
+    def revise(self, plan: Plan) -> None:
+        """Take more sets, another seed, a withdrawal or a last round. The entrants' names stay the same."""
+        self.plan = plan
+        self._entrants.update({entrant.name: entrant for entrant in plan.entrants})
+        for match in self._matches:
+            match.last = plan.sets if plan.withdrawn.isdisjoint(match.pairing) else 0
+            if plan.last_round is not None:
+                match.last = min(match.last, (plan.last_round - match.round) // self.rounds_a_pass + 1)
+        self.sets_total = sum(match.last for match in self._matches)
+        self.sets_done = sum(match.done for match in self._matches if match.last)
+        # Every match with sets to play is here under its next set. Stale entries are dropped when they surface.
+        self._queue = sorted((match.next_set, match.order) for match in self._matches)
+
+    def resume(self) -> None:
+        self.paused = None
+        self._failures.clear()
+
+    def rounds_done(self) -> int:
+        """How many rounds, from the first, have all their sets in."""
+        open_rounds = (self._round(m, m.first_open) for m in self._matches if m.first_open <= m.last)
+        return min(open_rounds, default=self.highest_round + 1) - 1
 
     @property
     def finished(self) -> bool:
-        return self.sets_done == self.sets_total and not self._sent
-
-    def update_entrants(self, entrants: Iterable[Entrant]) -> None:
-        """Take what the bots say of themselves now."""
-        self._entrants.update({entrant.name: entrant for entrant in entrants})
+        return self.sets_done >= self.sets_total and not self._sent
 
     def restore(self, pairing: Pairing, set_number: int) -> bool:
         """Count a set that was stored earlier. False if it is not one of this league's, or came before."""
         match = self._by_pairing.get(pairing)
         if not match or not 1 <= set_number <= self.plan.sets or not match.mark_taken(set_number):
             return False
-        self.sets_done += 1
+        self.highest_round = max(self.highest_round, self._round(match, set_number))
+        self._count(match)
         return True
 
     def next_batch(self, room: Room, now: float) -> Batch | None:
@@ -112,7 +134,7 @@ class Schedule:
         while self._queue and not batch and len(seen) < _LOOKAHEAD:
             number, order = heapq.heappop(self._queue)
             match = self._matches[order]
-            if order in seen or match.next_set > self.plan.sets:
+            if order in seen or match.next_set > match.last:
                 continue
             if number < match.next_set:
                 heapq.heappush(self._queue, (match.next_set, order))
@@ -127,12 +149,12 @@ class Schedule:
         """Whether this set counts. One outage silences every set in play, but costs only the earliest."""
         sent = self._sent[batch.id]
         match, number = sent.match, played.set_number
-        if number not in sent.unreported:
+        if number not in sent.unreported or number > match.last:
             return False
         if played.silent:
             match.wary = True
             known = all(self._silent_at.get(name, 0) >= sent.serial for name in played.silent)
-            if known or not match.is_earliest(number):
+            if known or number != match.first_open:
                 return False
         elif sent.serial > max(self._silent_at.get(name, 0) for name in match.pairing):
             match.wary = False
@@ -145,7 +167,7 @@ class Schedule:
             self._absences.setdefault(name, _Absence(match))
         sent.unreported.remove(number)
         match.in_play.remove(number)
-        self.sets_done += 1
+        self._count(match)
         return True
 
     def close(self, batch: Batch, outcome: Outcome, now: float) -> None:
@@ -193,12 +215,13 @@ class Schedule:
         tables = self._tables_for(present, room)
         if tables < 1 or (careful and match.in_play):
             return None
-        numbers = match.take(1 if careful or doubtful else self._size(match, tables, room), self.plan.sets)
+        numbers = match.take(1 if careful or doubtful else self._size(match, tables, room))
         for name in doubtful:
             self._absences[name].probing = True
         serial = next(self._serials)
         deals = tuple(self._deal(match, number) for number in numbers)
-        batch_id = f"{self.plan.key}-{serial}"
+        self.highest_round = max(self.highest_round, deals[-1].origin.round)
+        batch_id = token_hex(8)
         self._sent[batch_id] = _Sent(match, serial, set(numbers))
         return Batch(
             batch_id,
@@ -233,7 +256,14 @@ class Schedule:
             size = min(size, max(1 + match.next_set // 4, min(tables, math.ceil(self.plan.sets / 4))))
         return size
 
+    def _count(self, match: Match) -> None:
+        match.done += 1
+        self.sets_done += bool(match.last)
+
+    def _round(self, match: Match, number: int) -> int:
+        return (number - 1) * self.rounds_a_pass + match.round
+
     def _deal(self, match: Match, number: int) -> Deal:
-        seed = self.plan.seed
-        round_ = (number - 1) * self.rounds_a_pass + match.round
+        round_ = self._round(match, number)
+        seed = next(seed for first, seed in reversed(self.plan.seeds) if first <= round_)
         return Deal(seed, Origin(hash_of(seed), match.pairing, number, 0, round_))

@@ -1,13 +1,15 @@
 """The one scheduler. It shares the workers among leagues, and each URL's `concurrency` among batches."""
 
 import queue
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from referee.hosting.sources import Source
 from referee.league.batch import Batch, Outcome, PlayedSet
 from referee.league.schedule import Room, Schedule
 
@@ -29,6 +31,10 @@ class Executor(Protocol):
 class Running:
     schedule: Schedule
     store: Callable[[PlayedSet], None]
+    held: bool = False
+    """No new batch is sent, and those that are out finish."""
+    batches: int = 0
+    seconds_used: float = 0
 
 
 class Scheduler:
@@ -37,32 +43,71 @@ class Scheduler:
         self.leagues: list[Running] = []
         self._out: dict[str, tuple[Batch, Running]] = {}
         self._reserved: Counter[str] = Counter()
-        self._news: queue.SimpleQueue[tuple[str, PlayedSet | Outcome]] = queue.SimpleQueue()
+        self._news: queue.SimpleQueue[tuple[str, PlayedSet | Outcome] | None] = queue.SimpleQueue()
+        self._wanted: Counter[str] = Counter()
+        self._shares_changed = threading.Condition()
 
     @property
     def busy(self) -> bool:
         return bool(self._out)
 
+    def add(self, league: Running) -> None:
+        league.seconds_used = min((other.seconds_used for other in self.leagues), default=0)
+        self.leagues.append(league)
+
+    def remove(self, league: Running) -> None:
+        """Call off whatever of this league is still out."""
+        self.leagues.remove(league)
+        for batch, owner in self._out.values():
+            if owner is league:
+                self.executor.cancel(batch.id)
+        self.executor.retire(league.schedule.plan.key)
+
+    def wake(self) -> None:
+        """End the wait in `step`. Any thread may call this."""
+        self._news.put(None)
+
+    @contextmanager
+    def share_of(self, source: Source) -> Iterator[None]:
+        """One share of a URL's `concurrency` for another thread, ahead of every league."""
+        endpoint = source.endpoint
+
+        def free() -> bool:
+            entrants = (e for batch, _ in self._out.values() for e in batch.entrants if not e.source.hosted)
+            limit = min((e.info.concurrency for e in entrants if e.source.endpoint == endpoint), default=1)
+            return self._reserved[endpoint] < limit
+
+        with self._shares_changed:
+            self._wanted[endpoint] += 1
+            self._shares_changed.wait_for(free)
+            self._wanted -= Counter([endpoint])
+            self._reserved[endpoint] += 1
+        try:
+            yield
+        finally:
+            with self._shares_changed:
+                self._reserved -= Counter([endpoint])
+                self._shares_changed.notify_all()
+            self.wake()
+
     def step(self, patience: float = 0.25) -> None:
         """Send out what can be played, then deal with what has come back."""
-        while self._send_one():
-            pass
+        with self._shares_changed:
+            while self._send_one():
+                pass
         with suppress(queue.Empty):
-            self._receive(*self._news.get(timeout=patience))
-        self.collect()
-
-    def collect(self) -> None:
+            self._receive(self._news.get(timeout=patience))
         for _ in range(self._news.qsize()):
-            self._receive(*self._news.get())
+            self._receive(self._news.get())
 
     def _send_one(self) -> bool:
         executor = self.executor
         if len(self._out) >= executor.slots:
             return False
         hosted = sum(batch.hosted for batch, _ in self._out.values())
-        room = Room(executor.slots, hosted < executor.hosted_slots, self._reserved)
-        for league in self.leagues:
-            if batch := league.schedule.next_batch(room, time.monotonic()):
+        room = Room(executor.slots, hosted < executor.hosted_slots, self._reserved + self._wanted)
+        for league in sorted(self.leagues, key=lambda league: (league.batches, league.seconds_used)):
+            if not league.held and (batch := league.schedule.next_batch(room, time.monotonic())):
                 self._send(batch, league)
                 return True
         return False
@@ -70,13 +115,21 @@ class Scheduler:
     def _send(self, batch: Batch, league: Running) -> None:
         self._out[batch.id] = batch, league
         self._reserved += _shares(batch)
+        league.batches += 1
         self.executor.submit(batch, lambda news: self._news.put((batch.id, news)))
 
-    def _receive(self, batch_id: str, news: PlayedSet | Outcome) -> None:
+    def _receive(self, item: tuple[str, PlayedSet | Outcome] | None) -> None:
+        if not item:
+            return
+        batch_id, news = item
         batch, league = self._out[batch_id]
         if isinstance(news, Outcome):
-            del self._out[batch_id]
-            self._reserved -= _shares(batch)
+            with self._shares_changed:
+                del self._out[batch_id]
+                self._reserved -= _shares(batch)
+                self._shares_changed.notify_all()
+            league.batches -= 1
+            league.seconds_used += news.seconds
             league.schedule.close(batch, news, time.monotonic())
         elif league.schedule.accept(batch, news):
             league.store(news)

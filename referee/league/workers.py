@@ -1,6 +1,7 @@
 """This machine's workers: seats the bots of a batch, and has a worker process play it."""
 
 import logging
+import os
 import pickle
 import subprocess
 import sys
@@ -10,9 +11,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from referee.errors import BotDown, RefereeFailure
-from referee.hosting.keeper import DETACHED
+from referee.hosting.keeper import DETACHED, MARK, Keeper
 from referee.hosting.pool import Booking, Lease, Pool
 from referee.league.batch import Batch, Entrant, Outcome, PlayedSet
+from referee.league.cores import Cores
 from referee.league.settings import usable_cores
 from referee.league.worker import SeatTrouble, send
 from referee.table.address import Address
@@ -26,9 +28,13 @@ Post = Callable[[PlayedSet | Outcome], None]
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, keeper: Keeper) -> None:
         command = [sys.executable, "-P", "-c", "from referee.league.worker import main; main()"]
-        self.popen = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED)
+        # A worker that is suspended cannot notice that its parent has gone, so the keeper must know it.
+        marked = os.environ | {MARK: keeper.run}
+        self.popen = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=marked, **DETACHED
+        )
 
     def send(self, message: object) -> None:
         assert self.popen.stdin
@@ -59,12 +65,13 @@ class Workers:
         self.slots = count
         self.hosted_slots = min(count, usable_cores())
         self.pool = pool
+        self.cores = Cores(usable_cores())
         self._idle: list[_Process] = []
         self._jobs: dict[str, _Job] = {}
 
     def warm_up(self) -> None:
         """Start a process now, so that it loads while the bots are greeted."""
-        self._idle.append(_Process())
+        self._idle.append(_Process(self.pool.keeper))
 
     def submit(self, batch: Batch, post: Post) -> None:
         """Play a batch in the background. `post` gets each set as it ends, and last an outcome."""
@@ -101,26 +108,31 @@ class Workers:
 
     def _seat_and_play(self, batch: Batch, job: _Job, post: Post) -> Outcome:
         with ExitStack() as stack:
+            claim = stack.enter_context(self.cores.claim()) if batch.hosted else None
             leases: dict[str, Lease] = {}
             # The doubtful go first, so that no crew is started only to wait for them.
             for entrant in sorted(batch.entrants, key=lambda entrant: entrant.name not in batch.doubtful):
                 try:
                     if entrant.source.hosted:
-                        booking = Booking(batch.league, entrant.name, entrant.source, batch.terms)
+                        booking = Booking(
+                            batch.league, entrant.log or entrant.name, entrant.source, batch.terms
+                        )
                         leases[entrant.name] = stack.enter_context(self.pool.lease(booking))
                     elif entrant.name in batch.doubtful:
-                        run(
-                            greet(
-                                Address(entrant.source.value), batch.doubtful[entrant.name], job.check_wanted
-                            )
-                        )
+                        run(greet(entrant.source.address, batch.doubtful[entrant.name], job.check_wanted))
                 except BotDown as down:
                     return Outcome(down={entrant.name: str(down)})
-            return self._play(batch, job, leases, post)
+            process = job.process = self._take_process()
+            with self.cores.driven_by(claim, process.popen.pid):
+                outcome = self._play(batch, job, process, leases, post)
+            job.process = None
+            self._idle.append(process)
+            return outcome
 
-    def _play(self, batch: Batch, job: _Job, leases: dict[str, Lease], post: Post) -> Outcome:
+    def _play(
+        self, batch: Batch, job: _Job, process: _Process, leases: dict[str, Lease], post: Post
+    ) -> Outcome:
         seating = {entrant.name: _addresses(entrant, leases, batch) for entrant in batch.entrants}
-        process = job.process = self._take_process()
         try:
             job.check_wanted()
             process.send((batch, seating))
@@ -140,8 +152,6 @@ class Workers:
         except BaseException:
             process.stop()
             raise
-        job.process = None
-        self._idle.append(process)
         return message
 
     def _take_process(self) -> _Process:
@@ -149,14 +159,14 @@ class Workers:
             while (process := self._idle.pop()).popen.poll() is not None:
                 process.stop()
             return process
-        return _Process()
+        return _Process(self.pool.keeper)
 
 
 def _addresses(entrant: Entrant, leases: dict[str, Lease], batch: Batch) -> list[Address]:
     seats = range(batch.terms.rules.players)
     if lease := leases.get(entrant.name):
         return [lease.crew.instances[seat].address for seat in seats]
-    return [Address(entrant.source.value) for _ in seats]
+    return [entrant.source.address for _ in seats]
 
 
 def _look_into(trouble: SeatTrouble, lease: Lease) -> tuple[BotFault, Address]:

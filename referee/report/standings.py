@@ -50,7 +50,10 @@ def as_json(standings: Standings, facts: Facts | None = None) -> bytes:
 
 
 def as_csv(standings: Standings, extra: Mapping[str, Mapping[str, object]] | None = None) -> bytes:
-    """`extra` maps a bot's name to further columns. A bot that lacks one of them gets an empty cell."""
+    """`extra` maps a bot's name to further columns. A bot that lacks one of them gets an empty cell.
+
+    With `extra`, a bot that has no games yet gets a row too, so that nobody is missed in marking.
+    """
     extra = extra or {}
     ours = [*COLUMNS, "pool"] if len(standings.pools) > 1 else [*COLUMNS]
     theirs = list(dict.fromkeys(column for columns in extra.values() for column in columns))
@@ -61,6 +64,10 @@ def as_csv(standings: Standings, extra: Mapping[str, Mapping[str, object]] | Non
         further = extra.get(row.name, {})
         cells = [getattr(row, column) for column in ours] + [further.get(column) for column in theirs]
         writer.writerow(map(_defused, cells))
+    for name in standings.unplayed if extra else ():
+        further = extra.get(name, {})
+        known = {"name": name, "games": 0}
+        writer.writerow(map(_defused, [*map(known.get, ours), *map(further.get, theirs)]))
     # Without the byte order mark, Excel reads the file in the system's legacy code page.
     return text.getvalue().encode("utf-8-sig")
 

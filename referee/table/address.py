@@ -1,6 +1,7 @@
 """Where a bot listens, and how a request to it begins."""
 
 import base64
+from ipaddress import ip_address, ip_network
 from urllib.parse import quote, unquote, urlsplit
 
 from msgspec import Struct
@@ -10,6 +11,15 @@ _URL_SAFE = "%/:=&?~+!$,;'@()*[]"
 
 class Address(Struct, frozen=True):
     url: str
+    within: tuple[str, ...] | None = None
+    """If set, a connection is only ever made to an IP address in one of these networks."""
+
+    def permits(self, ip: str) -> bool:
+        if self.within is None:
+            return True
+        address = ip_address(ip)
+        address = getattr(address, "ipv4_mapped", None) or address
+        return any(address in ip_network(network) for network in self.within)
 
     @property
     def secure(self) -> bool:

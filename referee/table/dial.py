@@ -69,7 +69,12 @@ class Dialler:
 
     async def _resolve(self) -> list[tuple[int, Any]]:
         found = await asyncio.get_running_loop().getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)
-        return sorted((family, target) for family, _, _, _, target in found)
+        permitted = [
+            (family, target) for family, *_, target in found if self._address.permits(str(target[0]))
+        ]
+        if not permitted:
+            raise BotFault("unreachable", "the host is not one that the organiser has listed")
+        return sorted(permitted)
 
 
 async def _within_patience(connecting: asyncio.Future[None]) -> None:

@@ -10,7 +10,7 @@ ROOM = Room(slots=4, hosted=True, reserved={})
 
 def schedule_of(names, sets):
     entrants = tuple(Entrant(name, Source("sample", "random"), Info(1)) for name in names)
-    return Schedule(Plan("key", entrants, Terms(Rules(), 500), sets, "seed"))
+    return Schedule(Plan("key", entrants, Terms(Rules(), 500), sets, ((1, "seed"),)))
 
 
 def numbers(batch):

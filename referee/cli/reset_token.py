@@ -1,0 +1,20 @@
+"""`pikk reset-token`"""
+
+from pathlib import Path
+
+import click
+
+from referee.cli.options import data_option
+
+
+@click.command("reset-token")
+@data_option
+def reset_token(data: Path) -> None:
+    """Give the organiser a new token. The old one and all sign-in links stop working at once."""
+    from contextlib import closing
+
+    from referee.service.access import reset_organiser_token
+    from referee.service.site import existing_site
+
+    with closing(existing_site(data)) as site:
+        click.echo(reset_organiser_token(site))

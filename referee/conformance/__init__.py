@@ -1,0 +1,1 @@
+"""Tries one bot and says what to fix."""

@@ -1,0 +1,75 @@
+"""Gives each table of hosted bots a core of its own, and lends one to a qualifying game at once."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import psutil
+
+
+@dataclass(eq=False)
+class Core:
+    index: int
+    claimed: bool = False
+    borrowed: bool = False
+    worker: psutil.Process | None = None
+
+    def obey(self) -> None:
+        """A table whose core is borrowed stands still. Its clock forgives that, like any other pause."""
+        if self.worker:
+            with suppress(psutil.Error):
+                self.worker.suspend() if self.borrowed else self.worker.resume()
+
+
+class Cores:
+    def __init__(self, count: int) -> None:
+        self._cores = [Core(index) for index in range(count)]
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def claim(self) -> Iterator[Core]:
+        with self._changed:
+            free = self._changed.wait_for(
+                lambda: [c for c in self._cores if not c.claimed and not c.borrowed]
+            )
+            core = free[0]
+            core.claimed = True
+        try:
+            yield core
+        finally:
+            with self._changed:
+                core.claimed = False
+                self._changed.notify_all()
+
+    @contextmanager
+    def driven_by(self, core: Core | None, pid: int) -> Iterator[None]:
+        """Name the worker process that runs the table on this core."""
+        if core is None:
+            yield
+            return
+        worker = psutil.Process(pid)
+        with self._changed:
+            core.worker = worker
+            core.obey()
+        try:
+            yield
+        finally:
+            with self._changed, suppress(psutil.Error):
+                core.worker = None
+                worker.resume()
+
+    @contextmanager
+    def borrow(self) -> Iterator[Core]:
+        with self._changed:
+            lendable = self._changed.wait_for(lambda: [core for core in self._cores if not core.borrowed])
+            core = min(reversed(lendable), key=lambda core: core.claimed)
+            core.borrowed = True
+            core.obey()
+        try:
+            yield core
+        finally:
+            with self._changed:
+                core.borrowed = False
+                core.obey()
+                self._changed.notify_all()

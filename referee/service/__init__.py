@@ -1,0 +1,1 @@
+"""The site's use cases. Each checks who is asking. No HTTP."""

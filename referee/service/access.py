@@ -1,0 +1,119 @@
+"""Who is asking, and what they may do."""
+
+import hashlib
+import secrets
+import unicodedata
+from datetime import timedelta
+from typing import Literal
+
+from msgspec import Struct
+from sqlalchemy import delete, or_, select
+from sqlalchemy.orm import Session
+
+from referee.errors import BadInput, Forbidden, NotSignedIn
+from referee.service.site import Site
+from referee.store.columns import now
+from referee.store.models import Team, Token
+
+LINK_LIFE = timedelta(days=30)
+
+Role = Literal["organiser", "team", "invitation", "worker"]
+
+
+class Actor(Struct, frozen=True):
+    organiser: bool = False
+    team_id: int | None = None
+    name: str | None = None
+
+    @property
+    def signed_in(self) -> bool:
+        return self.organiser or self.team_id is not None
+
+    def owns(self, team_id: int | None) -> bool:
+        """The organiser may act for every team."""
+        return self.organiser or (team_id is not None and team_id == self.team_id)
+
+
+VISITOR = Actor()
+ORGANISER = Actor(organiser=True, name="Organiser")
+
+
+def need_sign_in(actor: Actor) -> None:
+    if not actor.signed_in:
+        raise NotSignedIn("Sign in, or send your token as Authorization: Bearer TOKEN.")
+
+
+def need_organiser(actor: Actor) -> None:
+    need_sign_in(actor)
+    if not actor.organiser:
+        raise Forbidden("Only the organiser can do this.")
+
+
+def need_reader(site: Site, actor: Actor) -> None:
+    if site.options.require_sign_in:
+        need_sign_in(actor)
+
+
+def key_of(name: str) -> str:
+    """What makes two names the same. Text that no name can hold matches nothing."""
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    return name.casefold() if name.isprintable() else ""
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.strip().encode(errors="replace")).hexdigest()
+
+
+def issue_token(
+    session: Session, role: Role, team_id: int | None = None, life: timedelta | None = None
+) -> str:
+    # Hexadecimal, because a token that began with "-" would read as an option or a spreadsheet's formula.
+    token = f"pikk_{secrets.token_hex(20)}"
+    session.add(Token(hash=_hash(token), role=role, team_id=team_id, expires_at=life and now() + life))
+    return token
+
+
+def revoke_tokens(session: Session, role: Role, team_id: int | None = None) -> None:
+    session.execute(delete(Token).where(Token.role == role, Token.team_id == team_id))
+
+
+def find_token(session: Session, token: str) -> Token | None:
+    unexpired = or_(Token.expires_at.is_(None), Token.expires_at > now())
+    return session.scalar(select(Token).where(Token.hash == _hash(token), unexpired))
+
+
+def identify(site: Site, token: str) -> Actor:
+    with site.database.read() as session:
+        found = find_token(session, token)
+        if found and found.role == "organiser":
+            return ORGANISER
+        if found and found.role == "team":
+            return Actor(team_id=found.team_id, name=session.get_one(Team, found.team_id).name)
+    raise NotSignedIn("That token is not known here. The organiser can give you a new one.")
+
+
+def organiser_at_start(site: Site, given: str | None) -> tuple[str | None, str]:
+    """The organiser's token if one had to be made, and a new token for a sign-in link.
+
+    A `given` token replaces all that the organiser had before.
+    """
+    made = None
+    with site.database.write() as session:
+        session.execute(delete(Token).where(Token.expires_at < now()))
+        if given and given.strip():
+            found = find_token(session, given)
+            if found and found.role != "organiser":
+                raise BadInput("PIKK_ADMIN_TOKEN is somebody else's token on this site: choose another.")
+            if not found:
+                revoke_tokens(session, "organiser")
+                session.add(Token(hash=_hash(given), role="organiser"))
+        elif not session.scalar(select(Token).where(Token.role == "organiser", Token.expires_at.is_(None))):
+            made = issue_token(session, "organiser")
+        return made, issue_token(session, "organiser", life=LINK_LIFE)
+
+
+def reset_organiser_token(site: Site) -> str:
+    """For the command line alone: whoever can open the data is the organiser."""
+    with site.database.write() as session:
+        revoke_tokens(session, "organiser")
+        return issue_token(session, "organiser")

@@ -1,0 +1,1 @@
+"""The threads that work for a site between requests."""

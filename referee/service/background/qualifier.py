@@ -1,0 +1,94 @@
+"""Gives each new version its qualifying game. It borrows a core, so it never waits behind a league."""
+
+import logging
+import statistics
+import threading
+import time
+from collections import Counter
+
+from sqlalchemy import select
+
+from protocol.rules import Rules
+from referee.conformance.trial import Trial, try_bot
+from referee.errors import RefereeFailure
+from referee.hosting.crew import Terms
+from referee.league.scheduler import Scheduler
+from referee.league.workers import Workers
+from referee.service.bots import log_name, source_of
+from referee.service.site import Site
+from referee.store.models import Ladder, League, Version
+
+log = logging.getLogger(__name__)
+
+THREADS = 8
+_AT_ONCE_FOR_A_TEAM = 2
+_RETRY_SECONDS = 5
+
+
+class Qualifier:
+    def __init__(self, site: Site, scheduler: Scheduler, workers: Workers) -> None:
+        self._site = site
+        self._scheduler = scheduler
+        self._workers = workers
+        self._in_hand: dict[int, int | None] = {}
+        self._lock = threading.Lock()
+        self.stopping = False
+
+    def dispatch(self) -> None:
+        """Oldest first, but no team takes all the threads."""
+        with self._lock:
+            with self._site.database.read() as session:
+                waiting = session.scalars(
+                    select(Version).where(Version.status == "checking").order_by(Version.id)
+                ).all()
+            for version in waiting:
+                team_id = version.bot.team_id
+                room = THREADS if team_id is None else _AT_ONCE_FOR_A_TEAM
+                free = len(self._in_hand) < THREADS and Counter(self._in_hand.values())[team_id] < room
+                if free and version.id not in self._in_hand:
+                    self._in_hand[version.id] = team_id
+                    threading.Thread(target=self._qualify, args=[version], daemon=True).start()
+
+    def _qualify(self, version: Version) -> None:
+        try:
+            trial = self._try(version)
+            if not self.stopping:  # our own stop ends the bot too, which is no fault of its own
+                self._record(version.id, trial)
+        except Exception as error:
+            if not self.stopping:
+                log.error(
+                    "A qualifying game will be tried again: %s",
+                    error,
+                    exc_info=not isinstance(error, RefereeFailure),
+                )
+                time.sleep(_RETRY_SECONDS)
+        finally:
+            with self._lock:
+                del self._in_hand[version.id]
+            self._site.changed()
+
+    def _try(self, version: Version) -> Trial:
+        source = source_of(self._site, version)
+        terms = Terms(Rules(), self._deadline_ms(), trial=True)
+        with self._workers.cores.borrow() if source.hosted else self._scheduler.share_of(source):
+            return try_bot(source, log_name(version), terms, self._workers.pool)
+
+    def _deadline_ms(self) -> int:
+        """A bot that is written for a league with a long deadline must be able to qualify for it."""
+        with self._site.database.read() as session:
+            coming = [
+                *session.scalars(select(League.settings).where(League.status == "open")),
+                *session.scalars(select(Ladder.settings).where(Ladder.next_at.is_not(None))),
+            ]
+        return max(
+            [self._site.options.qualifying_deadline_ms, *(settings.deadline_ms for settings in coming)]
+        )
+
+    def _record(self, version_id: int, trial: Trial) -> None:
+        with self._site.database.write() as session:
+            version = session.get_one(Version, version_id)
+            version.info = trial.info
+            if trial.failure:
+                version.status, version.reason = "rejected", trial.failure.problem
+            else:
+                version.status, version.reply_ms = "ready", round(statistics.fmean(trial.seconds) * 1000, 3)

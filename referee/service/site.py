@@ -1,0 +1,67 @@
+"""A site: its data, and the little that its threads share."""
+
+import hashlib
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from referee.errors import BadInput
+from referee.league.settings import usable_cores
+from referee.store.database import FILE_NAME, Database
+from referee.store.models import Options, SiteRow
+
+log = logging.getLogger(__name__)
+
+TROUBLE_SECONDS = 5
+
+
+class Site:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder = folder
+        self.logs = folder / "logs"
+        self.database = Database(folder)
+        self.database.migrate()
+        with self.database.write() as session:
+            row = session.get(SiteRow, 1) or SiteRow(id=1, secret=secrets.token_hex(32), options=Options())
+            session.add(row)
+        self.secret = row.secret
+        self.options = row.options
+        self.label = hashlib.sha256(f"{row.secret} {folder.resolve()}".encode()).hexdigest()[:16]
+        """Tells this site from any other on the machine, even from a restored copy of itself."""
+
+        self.capacity: Callable[[], tuple[int, int]] = lambda: (usable_cores(), usable_cores())
+        """How many batches can be in play, and how many of those with hosted bots."""
+        self._trouble = ("", 0.0)
+        self.listeners: list[Callable[[], None]] = []
+        self.rankings: dict[int, Any] = {}
+        self.rankings_lock = threading.Lock()
+
+    @property
+    def trouble(self) -> str | None:
+        """Why nothing can be stored now, for everyone to read. It lapses unless it is reported again."""
+        sentence, until = self._trouble
+        return sentence if time.monotonic() < until else None
+
+    def report(self, trouble: str) -> None:
+        if trouble != self.trouble:
+            log.error(trouble)
+        self._trouble = trouble, time.monotonic() + TROUBLE_SECONDS
+
+    def changed(self) -> None:
+        """Tell the background threads that there may be work."""
+        for listener in self.listeners:
+            listener()
+
+    def close(self) -> None:
+        self.database.close()
+
+
+def existing_site(folder: Path) -> Site:
+    if not (folder / FILE_NAME).is_file():
+        raise BadInput(f"{folder} holds no site: give the site's folder with --data.")
+    return Site(folder)

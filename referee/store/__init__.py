@@ -1,0 +1,1 @@
+"""What a site keeps: its database and its files."""

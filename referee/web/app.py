@@ -1,0 +1,55 @@
+"""The application factory."""
+
+from datetime import timedelta
+from importlib.resources import files
+
+from flask import Blueprint, Flask, Response, request
+from flask_wtf.csrf import CSRFProtect  # type: ignore[import-untyped]
+
+from referee.report.pages import install
+from referee.service.site import Site
+from referee.web import api, asking, errors, forms, limits, pages
+from referee.web.server import MAX_BODY
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_app(site: Site) -> Flask:
+    app = Flask(__name__)
+    app.config.update(
+        SECRET_KEY=site.secret,
+        MAX_CONTENT_LENGTH=MAX_BODY,
+        # Browsers share cookies among the ports of a host, so each site names its own.
+        SESSION_COOKIE_NAME=f"pikk-{site.label[:8]}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    install(app.jinja_env)
+    asking.install(app, site)
+    limits.install(app)
+    errors.install(app)
+    # The API takes no cookie, so a forged request to it carries no rights.
+    CSRFProtect(app).exempt(api.blueprint)
+
+    assets = Blueprint("assets", __name__, str(files("referee.report") / "static"), "/assets")
+    for blueprint in (assets, api.blueprint, pages.blueprint, forms.blueprint):
+        app.register_blueprint(blueprint)
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        if not (request.endpoint or "").endswith("static"):
+            response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return app

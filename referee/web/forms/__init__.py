@@ -1,0 +1,5 @@
+"""The pages that change things."""
+
+from flask import Blueprint
+
+blueprint = Blueprint("forms", __name__)

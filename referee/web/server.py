@@ -1,0 +1,46 @@
+"""The production server around the Flask app."""
+
+import logging
+import socket
+from wsgiref.types import WSGIApplication
+
+from waitress.server import BaseWSGIServer, create_server
+
+from referee.errors import BadInput
+
+MAX_BODY = 2_000_000
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        raise BadInput(
+            f"Cannot listen on {host}:{port} ({error.strerror}): choose another --host or --port."
+        ) from None
+
+
+def server_for(app: WSGIApplication, listener: socket.socket, behind_proxy: bool) -> BaseWSGIServer:
+    # Waitress warns of every request that waits for a thread, which is normal with many viewers.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    proxy: dict[str, Any] = (
+        {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+        if behind_proxy
+        else {}
+    )
+    server = create_server(
+        app,
+        sockets=[listener],
+        threads=12,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        channel_timeout=60,
+        max_request_body_size=4 * MAX_BODY,
+        max_request_header_size=32768,
+        ident="",
+        **proxy,
+    )
+    assert isinstance(server, BaseWSGIServer)
+    return server
