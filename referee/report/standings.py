@@ -1,9 +1,6 @@
 """The standings as files: JSON for scripts, CSV for spreadsheets, and a page that works offline."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -12,12 +9,9 @@ from msgspec import Struct
 from protocol.rules import Rules
 from referee.ratings.standings import Standings
 from referee.report.pages import render
+from referee.report.spreadsheet import as_spreadsheet
 
 COLUMNS = ("rank", "name", "elo", "elo_low", "elo_high", "games", "wins", "draws", "losses", "faults")
-
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
-# Where the list separator is ";", Excel ignores our quotes, so a cell can also begin in the middle of ours.
-_FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@－＝＋＠])')
 
 
 class Facts(Struct, frozen=True):
@@ -57,40 +51,15 @@ def as_csv(standings: Standings, extra: Mapping[str, Mapping[str, object]] | Non
     extra = extra or {}
     ours = [*COLUMNS, "pool"] if len(standings.pools) > 1 else [*COLUMNS]
     theirs = list(dict.fromkeys(column for columns in extra.values() for column in columns))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(_distinct(map(_defused, ours + theirs)))
-    for row in standings.standings:
-        further = extra.get(row.name, {})
-        cells = [getattr(row, column) for column in ours] + [further.get(column) for column in theirs]
-        writer.writerow(map(_defused, cells))
+    rows = [
+        [*(getattr(row, column) for column in ours), *map(extra.get(row.name, {}).get, theirs)]
+        for row in standings.standings
+    ]
     for name in standings.unplayed if extra else ():
-        further = extra.get(name, {})
         known = {"name": name, "games": 0}
-        writer.writerow(map(_defused, [*map(known.get, ours), *map(further.get, theirs)]))
-    # Without the byte order mark, Excel reads the file in the system's legacy code page.
-    return text.getvalue().encode("utf-8-sig")
+        rows.append([*map(known.get, ours), *map(extra.get(name, {}).get, theirs)])
+    return as_spreadsheet(ours + theirs, rows)
 
 
 def as_html(standings: Standings, facts: Facts) -> str:
     return render("standings_file.html", standings=standings, facts=facts)
-
-
-def _defused(value: object) -> str:
-    """The cell's text, with an apostrophe wherever a spreadsheet could start to read a formula."""
-    text = "" if value is None else str(value)
-    if isinstance(value, int | float) or _NEGATIVE_NUMBER.fullmatch(text):
-        return text
-    return _FORMULA_START.sub("'", text)
-
-
-def _distinct(headers: Iterable[str]) -> list[str]:
-    """A roster may have a `name` of its own, which must not hide ours from a reader that goes by header."""
-    taken: list[str] = []
-    for header in headers:
-        candidate, number = header, 1
-        while candidate in taken:
-            number += 1
-            candidate = f"{header}_{number}"
-        taken.append(candidate)
-    return taken

@@ -1,5 +1,6 @@
-"""The pages that change things."""
+"""The pages that change things. They turn text into values, and the use cases do all the checking."""
 
-from flask import Blueprint
+from referee.web.forms import contests, controls, organiser, signing_in, team
+from referee.web.forms.filling import blueprint
 
-blueprint = Blueprint("forms", __name__)
+__all__ = ["blueprint", "contests", "controls", "organiser", "signing_in", "team"]

@@ -1,0 +1,107 @@
+"""Setting up a league or a ladder."""
+
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from flask import Response, request
+
+from protocol.rules import Rules
+from referee.errors import BadInput, PikkError
+from referee.hosting.sources import SAMPLES
+from referee.league.settings import Settings, rule_limits
+from referee.service import ladders, leagues
+from referee.service.access import need_organiser
+from referee.web.asking import actor, site
+from referee.web.forms.controls import bots_at_hand, may_play
+from referee.web.forms.filling import blueprint, go_to, show, text, ticked, value
+
+
+@blueprint.route("/leagues/new", methods=["GET", "POST"])
+def new_league() -> Response:
+    need_organiser(actor())
+    if request.method != "POST":
+        return _league_form()
+    try:
+        if ticked("estimate"):
+            return _league_form(estimated=True, seconds=leagues.estimate(site(), actor(), _draft()))
+        league = leagues.create_league(site(), actor(), _draft())
+    except PikkError as refusal:
+        return _league_form(refusal)
+    return go_to("pages.league", league_id=league.id)
+
+
+@blueprint.post("/leagues/estimate")
+def estimate() -> Response:
+    """The sentence alone, for the script that keeps it up to date. A half-filled form is no error here."""
+    need_organiser(actor())
+    try:
+        return show("estimate", estimated=True, seconds=leagues.estimate(site(), actor(), _draft()))
+    except PikkError as obstacle:
+        return show("estimate", obstacle=obstacle)
+
+
+@blueprint.route("/ladders/new", methods=["GET", "POST"])
+def new_ladder() -> Response:
+    need_organiser(actor())
+    if request.method != "POST":
+        return _form("new_ladder")
+    draft = ladders.LadderDraft(text("name"), value("every_seconds", blank=""), **_play())
+    try:
+        ladder = ladders.create_ladder(site(), actor(), draft)
+    except PikkError as refusal:
+        return _form("new_ladder", refusal)
+    return go_to("pages.ladder", ladder_id=ladder.id)
+
+
+def _draft() -> leagues.LeagueDraft:
+    bots = request.form.getlist("bots")
+    opens = text("start") == "open"
+    return leagues.LeagueDraft(
+        name=text("name"),
+        bots=bots or None if opens else bots,
+        seed=text("seed") or None,
+        closes_at=_closing_time() if opens else None,
+        entries_per_team=value("entries_per_team", blank=1) if opens else 1,
+        hidden=ticked("hidden"),
+        at_once=not opens,
+        **_play(),
+    )
+
+
+def _play() -> dict[str, Any]:
+    """What a league and a ladder have in common. A blank field leaves the default."""
+    numbers = rule_limits()
+    rules = {rule: value(rule) if rule in numbers else ticked(rule) for rule in Rules.__struct_fields__}
+    minutes = value("budget_minutes")
+    return {
+        "samples": request.form.getlist("samples"),
+        "sets": value("sets"),
+        "rules": {rule: given for rule, given in rules.items() if given is not None},
+        "deadline_ms": value("deadline_ms"),
+        "budget_seconds": round(minutes * 60, 3) if type(minutes) in (int, float) else minutes,
+    }
+
+
+def _closing_time() -> datetime | None:
+    """The script fills in the browser's time zone. Without it, the field says UTC and can be changed."""
+    typed, zone = text("closes_at").strip(), text("time_zone").strip() or "UTC"
+    if not typed:
+        return None
+    try:
+        moment = datetime.fromisoformat(typed)
+    except ValueError:
+        raise BadInput(f"The closing time must read like 2030-05-01 18:00, not {typed[:64]!r}.") from None
+    try:
+        return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))
+    except (KeyError, ValueError, OSError):
+        raise BadInput(f"Unknown time zone {zone[:64]!r}: give one such as Europe/Budapest or UTC.") from None
+
+
+def _league_form(refusal: PikkError | None = None, **values: object) -> Response:
+    bots = [bot for bot in bots_at_hand() if may_play(bot) and not bot.yardstick]
+    return _form("new_league", refusal, bots=bots, **values)
+
+
+def _form(template: str, refusal: PikkError | None = None, **values: object) -> Response:
+    return show(template, refusal, samples=SAMPLES, defaults=Settings(), limits=rule_limits(), **values)

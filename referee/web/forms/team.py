@@ -1,0 +1,57 @@
+"""A team's own page: its bots, submitting one, the leagues that it can enter, and its token."""
+
+from flask import Response, flash, request
+
+from referee.errors import PikkError
+from referee.hosting.sources import SAMPLES
+from referee.service import bots, teams
+from referee.service.access import need_sign_in
+from referee.service.league_views import get_league, list_leagues
+from referee.web import asking
+from referee.web.asking import actor, site
+from referee.web.forms.filling import asked_page, blueprint, every, go_to, show, text
+
+
+@blueprint.route("/team", methods=["GET", "POST"])
+def team() -> Response:
+    need_sign_in(actor())
+    if request.method != "POST":
+        return _page()
+    try:
+        bot = bots.submit(site(), actor(), _submission())
+    except PikkError as refusal:
+        return _page(refusal)
+    flash(f"Version {bot.version} of {bot.name} is submitted.")
+    return go_to("forms.team")
+
+
+@blueprint.post("/team/token")
+def reset_token() -> Response:
+    credentials = teams.reset_token(site(), actor(), text("team"))
+    if not actor().organiser:
+        asking.sign_in(credentials.token)
+    return show("credentials", team=credentials, reset=True)
+
+
+def _submission() -> bots.Submission:
+    source = text("source")
+    return bots.Submission(
+        name=text("name"),
+        url=text("url") if source == "url" else None,
+        sample=text("sample") if source == "sample" else None,
+        team=text("team").strip() or None,
+    )
+
+
+def _page(refusal: PikkError | None = None) -> Response:
+    organiser = actor().organiser
+    leagues = every(lambda paging: list_leagues(site(), actor(), paging))
+    return show(
+        "team",
+        refusal,
+        bots=bots.list_bots(site(), actor(), asked_page(), mine=not organiser),
+        samples=SAMPLES,
+        takes_urls=organiser or bool(site().options.allowed_networks),
+        leagues=[get_league(site(), actor(), league.id) for league in leagues if league.taking_entries],
+        teams=every(lambda paging: teams.list_teams(site(), actor(), paging)) if organiser else [],
+    )
