@@ -1,5 +1,6 @@
-"""The JSON API."""
+"""The JSON API. Importing a resource's module declares its routes."""
 
-from flask import Blueprint
+from referee.web.api import bots, ladders, leagues, openapi, results, service, teams
+from referee.web.api.routes import blueprint
 
-blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+__all__ = ["blueprint", "bots", "ladders", "leagues", "openapi", "results", "service", "teams"]

@@ -1,0 +1,49 @@
+"""Bots and their versions."""
+
+from msgspec import Struct
+
+from referee.service import bots, results
+from referee.service.bots import BotView, Submission
+from referee.service.paging import Page, Paging
+from referee.web.api.routes import route
+from referee.web.asking import actor, site
+
+
+class Log(Struct):
+    log: str
+
+
+@route("POST", "/bots", "team", 201)
+def submit_bot(body: Submission) -> BotView:
+    """Submit a bot, or a new version of one. It is `checking` until it has played its qualifying game."""
+    return bots.submit(site(), actor(), body)
+
+
+@route("GET", "/bots", "reader")
+def list_bots(paging: Paging, mine: bool = False) -> Page[BotView]:
+    """The newest version of each bot."""
+    return bots.list_bots(site(), actor(), paging, mine)
+
+
+@route("GET", "/bots/{name}", "reader")
+def get_bot(name: str, version: int | None = None) -> BotView:
+    """A bot's newest version, or the one asked for. Only its team and the organiser get `source` and `reason`."""
+    return bots.get_bot(site(), actor(), name, version)
+
+
+@route("GET", "/bots/{name}/versions", "reader")
+def list_versions(name: str, paging: Paging) -> Page[BotView]:
+    """Every version of a bot."""
+    return bots.list_versions(site(), actor(), name, paging)
+
+
+@route("GET", "/bots/{name}/log", "team")
+def read_log(name: str, version: int | None = None) -> Log:
+    """What a hosted bot printed. Only its team and the organiser can read it."""
+    return Log(bots.read_log(site(), actor(), name, version))
+
+
+@route("GET", "/bots/{name}/leagues", "reader")
+def list_showings(name: str, paging: Paging) -> Page[results.Showing]:
+    """How a bot did in each league and ladder run, and with which version."""
+    return results.list_showings(site(), actor(), name, paging)

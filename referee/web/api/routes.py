@@ -1,0 +1,116 @@
+"""The one declaration of a route, from which come its rights check, its decoding and its documentation."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, get_type_hints
+
+import msgspec
+from flask import Blueprint, Response, request
+from flask.blueprints import BlueprintSetupState
+
+from referee.league.settings import typed_value, whole_number
+from referee.service.access import need_organiser, need_reader, need_sign_in
+from referee.service.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
+from referee.web.api.names import NameConverter, keeping_slashes
+from referee.web.api.reading import read_file, read_json, read_query
+from referee.web.asking import actor, site
+
+PREFIX = "/api/v1"
+JSON = "application/json"
+
+Who = Literal["anyone", "reader", "team", "organiser"]
+"""A reader is anyone, unless the site requires sign-in. The organiser can do all that a team can."""
+Handler = TypeVar("Handler", bound=Callable[..., object])
+
+blueprint = Blueprint("api", __name__, url_prefix=PREFIX)
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    who: Who
+    status: int
+    media: str
+    handler: Callable[..., object]
+    in_path: dict[str, Any]
+    in_query: dict[str, tuple[Any, object]]
+    """Each parameter's type and default."""
+    paged: bool
+    body: Any
+    reply: Any
+
+
+ROUTES: list[Route] = []
+
+
+def route(
+    method: str, path: str, who: Who, status: int = 200, media: str = JSON, reply: Any = None
+) -> Callable[[Handler], Handler]:
+    """Declare a route by its handler's signature, and describe it by the handler's docstring.
+
+    A parameter named in `path` comes from there. `body` is a Struct, or bytes for a file. `paging` is
+    the cursor and the limit. Any other comes from the query. The return type is the reply's, and a
+    handler that makes its own Response gives `media` or `reply` instead.
+    """
+
+    def declare(handler: Handler) -> Handler:
+        hints = get_type_hints(handler)
+        returned, body, paged = hints.pop("return"), hints.pop("body", None), bool(hints.pop("paging", None))
+        in_path = {key: hints.pop(key) for key in re.findall(r"{(\w+)}", path)}
+        parameters = inspect.signature(handler).parameters
+        in_query = {key: (hint, parameters[key].default) for key, hint in hints.items()}
+        shape = reply if returned is Response else returned
+        declared = Route(method, path, who, status, media, handler, in_path, in_query, paged, body, shape)
+        ROUTES.append(declared)
+        blueprint.add_url_rule(
+            path.format_map(
+                {key: f"<{'int' if hint is int else 'name'}:{key}>" for key, hint in in_path.items()}
+            ),
+            handler.__name__,
+            lambda **given: _answer(declared, given),
+            methods=[method],
+            merge_slashes=False,
+        )
+        return handler
+
+    return declare
+
+
+def download(response: Response, name: str) -> Response:
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
+    return response
+
+
+@blueprint.record_once
+def _install_names(state: BlueprintSetupState) -> None:
+    state.app.url_map.converters["name"] = NameConverter
+    state.app.wsgi_app = keeping_slashes(state.app.wsgi_app, f"{PREFIX}/")  # type: ignore[method-assign]
+
+
+def _answer(declared: Route, given: dict[str, Any]) -> Response:
+    # The use cases check too. Checking first means that a stranger's body is never read.
+    if declared.who == "organiser":
+        need_organiser(actor())
+    elif declared.who == "team":
+        need_sign_in(actor())
+    elif declared.who == "reader":
+        need_reader(site(), actor())
+
+    given |= {key: read_query(key, *parameter) for key, parameter in declared.in_query.items()}
+    if declared.paged:
+        given["paging"] = Paging(read_query("cursor", int, None), _limit())
+    if declared.body:
+        given["body"] = read_file() if declared.body is bytes else read_json(declared.body)
+
+    result = declared.handler(**given)
+    if isinstance(result, Response):
+        return result
+    content = b"" if result is None else msgspec.json.encode(result) + b"\n"
+    return Response(content, declared.status, mimetype=JSON)
+
+
+def _limit() -> int:
+    return whole_number("limit", typed_value(request.args.get("limit", str(DEFAULT_LIMIT))), 1, MAX_LIMIT)
