@@ -19,7 +19,7 @@ from referee.service.teams import find_team
 from referee.store.models import Bot, BotStatus, Version
 
 MAX_BOTS_A_TEAM = 200
-_SAMPLE_SUFFIX = " (sample)"
+SAMPLE_SUFFIX = " (sample)"
 
 
 class Submission(Struct, forbid_unknown_fields=True):
@@ -68,8 +68,8 @@ def submit(site: Site, actor: Actor, submission: Submission) -> BotView:
 
 def claim_name(session: Session, actor: Actor, name: str, team_name: str | None = None) -> Bot:
     """The actor's bot of this name, which is made if nobody has one."""
-    if key_of(name).endswith(_SAMPLE_SUFFIX):
-        raise BadInput(f'Names that end in "{_SAMPLE_SUFFIX.strip()}" are kept for the sample bots.')
+    if key_of(name).endswith(SAMPLE_SUFFIX):
+        raise BadInput(f'Names that end in "{SAMPLE_SUFFIX.strip()}" are kept for the sample bots.')
     team_id = actor.team_id if team_name is None else find_team(session, team_name).id
     if not actor.owns(team_id):
         raise Forbidden("Only the organiser can enter a bot for another team.")
@@ -102,7 +102,7 @@ def add_version(session: Session, actor: Actor, bot: Bot, source: Source, size: 
 def sample_bot(session: Session, sample: str) -> Bot:
     """The site's own copy of a sample bot, which is entered when it is first wanted."""
     source = sample_source(sample)
-    name = source.value + _SAMPLE_SUFFIX
+    name = source.value + SAMPLE_SUFFIX
     bot = session.scalar(select(Bot).where(Bot.key == name)) or _add_bot(session, name, None)
     if not session.scalar(
         select(Version.id).where(Version.bot_id == bot.id, Version.status != "rejected").limit(1)
@@ -112,7 +112,7 @@ def sample_bot(session: Session, sample: str) -> Bot:
 
 
 def is_sample(bot: Bot) -> bool:
-    return bot.key.endswith(_SAMPLE_SUFFIX)
+    return bot.key.endswith(SAMPLE_SUFFIX)
 
 
 def get_bot(site: Site, actor: Actor, name: str, number: int | None = None) -> BotView:

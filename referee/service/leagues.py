@@ -60,9 +60,9 @@ class LeagueDraft(Struct, forbid_unknown_fields=True):
     hidden: bool = False
 
 
-def create_league(site: Site, actor: Actor, draft: LeagueDraft) -> LeagueView:
+def create_league(site: Site, actor: Actor, draft: LeagueDraft, keep_open: bool = False) -> LeagueView:
     need_organiser(actor)
-    at_once = draft.bots is not None and draft.closes_at is None
+    at_once = draft.bots is not None and draft.closes_at is None and not keep_open
     league = League(
         name=check_name(draft.name, "league"),
         status="open",

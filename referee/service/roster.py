@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import string
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 
@@ -75,6 +76,11 @@ def _teams(header: list[str], team_column: int, rows: Iterator[tuple[int, list[s
             name = check_name("".join(cells[team_column : team_column + 1]), "team")
         except BadInput as error:
             raise BadInput(f"Row {number} of the roster: {error}") from None
+        # A ruled line, or a dash for "no team", must not become a team.
+        if not name.strip(string.punctuation + "–— "):
+            raise BadInput(
+                f"Row {number} of the roster has {name!r} as its team: name one, or remove the row."
+            )
         columns = teams.setdefault(key_of(name), (name, {}))[1]
         for index, (title, cell) in enumerate(zip_longest(titles, cells[: len(header)], fillvalue="")):
             if index != team_column and (cell or header[index]):

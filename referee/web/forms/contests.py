@@ -12,6 +12,7 @@ from referee.hosting.sources import SAMPLES
 from referee.league.settings import Settings, rule_limits
 from referee.service import ladders, leagues
 from referee.service.access import need_organiser
+from referee.service.bots import SAMPLE_SUFFIX
 from referee.web.asking import actor, site
 from referee.web.forms.controls import bots_at_hand, may_play
 from referee.web.forms.filling import blueprint, go_to, show, text, ticked, value
@@ -25,7 +26,7 @@ def new_league() -> Response:
     try:
         if ticked("estimate"):
             return _league_form(estimated=True, seconds=leagues.estimate(site(), actor(), _draft()))
-        league = leagues.create_league(site(), actor(), _draft())
+        league = leagues.create_league(site(), actor(), _draft(), keep_open=_opens())
     except PikkError as refusal:
         return _league_form(refusal)
     return go_to("pages.league", league_id=league.id)
@@ -54,17 +55,27 @@ def new_ladder() -> Response:
     return go_to("pages.ladder", ladder_id=ladder.id)
 
 
+@blueprint.app_template_filter()
+def about(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"about {seconds / size:,.0f} {unit}"
+    return "a minute or two" if seconds >= 60 else "under a minute"
+
+
+def _opens() -> bool:
+    return text("start") == "open"
+
+
 def _draft() -> leagues.LeagueDraft:
-    bots = request.form.getlist("bots")
-    opens = text("start") == "open"
+    opens = _opens()
     return leagues.LeagueDraft(
         name=text("name"),
-        bots=bots or None if opens else bots,
+        bots=request.form.getlist("bots"),
         seed=text("seed") or None,
         closes_at=_closing_time() if opens else None,
         entries_per_team=value("entries_per_team", blank=1) if opens else 1,
         hidden=ticked("hidden"),
-        at_once=not opens,
         **_play(),
     )
 
@@ -99,7 +110,7 @@ def _closing_time() -> datetime | None:
 
 
 def _league_form(refusal: PikkError | None = None, **values: object) -> Response:
-    bots = [bot for bot in bots_at_hand() if may_play(bot) and not bot.yardstick]
+    bots = [bot for bot in bots_at_hand() if may_play(bot) and not bot.name.endswith(SAMPLE_SUFFIX)]
     return _form("new_league", refusal, bots=bots, **values)
 
 
