@@ -1,6 +1,5 @@
 """A request's body and query as typed values, or one sentence that says what is wrong with them."""
 
-import codecs
 import re
 from typing import Any, get_args
 
@@ -26,11 +25,11 @@ _KINDS = {
 
 def read_json(shape: type[msgspec.Struct]) -> msgspec.Struct:
     """The Content-Type is ignored, because `curl -d` calls everything a form."""
-    content = request.get_data().removeprefix(codecs.BOM_UTF8)
+    content = request.get_data()
     if not content.strip():
         raise BadInput("The body is empty: send a JSON object.")
     try:
-        given = _with_whole_numbers(msgspec.json.decode(content), MAX_DEPTH)
+        given = _with_whole_numbers(msgspec.json.decode(content.decode("utf-8-sig")), MAX_DEPTH)
     except RecursionError:
         raise BadInput(_TOO_DEEP) from None
     except UnicodeDecodeError:

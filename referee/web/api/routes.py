@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_type_hints
 
 import msgspec
-from flask import Blueprint, Response, request
+from flask import Blueprint, Flask, Response, request
 from flask.blueprints import BlueprintSetupState
 
 from referee.league.settings import typed_value, whole_number
@@ -86,8 +86,9 @@ def download(response: Response, name: str) -> Response:
 
 @blueprint.record_once
 def _install_names(state: BlueprintSetupState) -> None:
+    assert isinstance(state.app, Flask)
     state.app.url_map.converters["name"] = NameConverter
-    state.app.wsgi_app = keeping_slashes(state.app.wsgi_app, f"{PREFIX}/")  # type: ignore[method-assign]
+    state.app.wsgi_app = keeping_slashes(state.app.wsgi_app, f"{PREFIX}/")  # type: ignore[assignment, method-assign]
 
 
 def _answer(declared: Route, given: dict[str, Any]) -> Response:
