@@ -1,5 +1,6 @@
 """The pages that show things."""
 
-from flask import Blueprint
+from referee.web.pages import bots, downloads, games, ladders, leagues, manual
+from referee.web.pages.routing import blueprint
 
-blueprint = Blueprint("pages", __name__)
+__all__ = ["blueprint", "bots", "downloads", "games", "ladders", "leagues", "manual"]
