@@ -43,7 +43,9 @@ def live_standings(view: LeagueView) -> Live:
         def link(name: str) -> str:
             return url_for("pages.bot", name=name, league=view.id)
 
-        if standings.standings:
+        if len(standings.pools) > 1 and not view.ended_at:
+            results = ranking.once("early page", lambda: _part("early_results")(standings, facts, link))
+        elif standings.standings:
             history = get_history(site(), actor(), view.id)
             verdict = _part("verdict")(standings, link)
             results = ranking.once("results page", lambda: _part("results")(standings, facts, link))

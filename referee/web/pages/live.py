@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,6 +44,7 @@ class _Recent:
     """What was made within this second, so that a hall full of viewers costs little more than one."""
 
     def __init__(self) -> None:
+        self._making = threading.Lock()
         self._second = 0
         self._made: dict[str, Live] = {}
 
@@ -51,12 +53,14 @@ class _Recent:
         self._made = {}
 
     def get(self, key: str, make: Callable[[], Live]) -> Live:
-        if (second := int(time.monotonic())) != self._second:
-            self._second, self._made = second, {}
-        made = self._made
-        if key not in made:
-            made[key] = make()
-        return made[key]
+        # The others wait for the first to make it, or they would all make it, and each slow the rest.
+        with self._making:
+            if (second := int(time.monotonic())) != self._second:
+                self._second, self._made = second, {}
+            made = self._made
+            if key not in made:
+                made[key] = make()
+            return made[key]
 
 
 @blueprint.record_once

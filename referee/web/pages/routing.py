@@ -31,7 +31,8 @@ def paging(parameter: str = "cursor", limit: int = DEFAULT_LIMIT) -> Paging:
 def page_url(parameter: str, cursor: int | None) -> str:
     """This page, with one of its lists moved to another place."""
     kept: dict[str, Any] = {key: request.args[key] for key in _PARAMETERS if key in request.args}
-    return url_for(request.endpoint or "", **(kept | {parameter: cursor} | (request.view_args or {})))
+    kept[parameter] = cursor
+    return url_for(request.endpoint or "", **kept, **(request.view_args or {}))
 
 
 @blueprint.app_template_filter()
