@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import requests
 
 HERE = Path(__file__).parent
 PIKK = [str(Path(sys.executable).parent / "pikk")]
@@ -62,3 +63,62 @@ def timed(*arguments: object, core: int | None = None) -> tuple[float, float]:
 
 def calls_in(lines) -> int:
     return sum(seat["calls"] for line in lines for seat in json.loads(line)["reply_times"])
+
+
+TOKEN = "the-organiser-token-of-the-benchmarks"
+
+
+class Site:
+    """A running `pikk serve`, called as the organiser."""
+
+    def __init__(
+        self, data: Path, *options: object, core: int | None = None, env: dict | None = None
+    ) -> None:
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self._command = [
+            *on_core(core),
+            *PIKK,
+            *map(str, ["serve", "--port", port, "--data", data, *options]),
+        ]
+        self._env = os.environ | {"PIKK_ADMIN_TOKEN": TOKEN} | (env or {})
+        self.session = requests.Session()
+        self.session.trust_env = False
+        self.session.headers["Authorization"] = f"Bearer {TOKEN}"
+        self.start()
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(self._command, env=self._env, stdout=subprocess.PIPE)
+        self.process.stdout.readline()
+
+    def __enter__(self) -> "Site":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+    def call(self, path: str, body: dict | None = None) -> dict:
+        response = self.session.request(
+            "GET" if body is None else "POST", f"{self.url}/api/v1{path}", json=body
+        )
+        assert response.ok, response.text
+        return response.json()
+
+    def enter(self, sources: dict[str, dict]) -> list[str]:
+        for name, source in sources.items():
+            self.call("/bots", {"name": name, **source})
+        for name in sources:
+            while (bot := self.call(f"/bots/{name}"))["status"] == "checking":
+                time.sleep(0.05)
+            assert bot["status"] == "ready", bot
+        return list(sources)
+
+    def play(self, bots: list[str], **settings: object) -> tuple[int, float]:
+        """The league's id, and the seconds from its creation to its end."""
+        began = time.perf_counter()
+        league = self.call("/leagues", {"name": "Benchmark", "bots": bots, **settings})["id"]
+        while (status := self.call(f"/leagues/{league}")["status"]) != "finished":
+            assert status != "paused"
+            time.sleep(0.2)
+        return league, time.perf_counter() - began

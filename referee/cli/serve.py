@@ -30,7 +30,7 @@ def serve(host: str, port: int, data: Path, workers: int | None, behind_proxy: b
     from referee.service.background.staff import sole_use, staffed
     from referee.service.site import Site
     from referee.web.app import create_app
-    from referee.web.server import listen, server_for
+    from referee.web.server import listen, network_address, server_for
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     count = check_workers(workers)
@@ -44,4 +44,8 @@ def serve(host: str, port: int, data: Path, workers: int | None, behind_proxy: b
         click.echo(f"Pikk is at {address}\nOrganiser's sign-in link: {address}/sign-in/{link}")
         if token:
             click.echo(f"Organiser's API token, shown only this once: {token}")
+        if host == "0.0.0.0" and (shared := network_address()):
+            click.echo(
+                f"Other machines reach it at {shared}. Sign in there, and the links you make will work for them."
+            )
         server.run()

@@ -131,7 +131,8 @@ def estimate_for(
 def _seconds_left(site: Site, session: Session, league: League, bot_ids: Sequence[int]) -> float | None:
     if league.status in ("finished", "cancelled"):
         return None
-    if not league.games_done:
+    # The first seconds go to starting the bots, and say little about the pace.
+    if not league.games_done or (league.seconds_played < 10 and league.games_done < league.games_total / 10):
         return estimate_for(site, session, bot_ids, league.settings, league.budget_seconds)
     return round((league.games_total - league.games_done) * league.seconds_played / league.games_done, 1)
 

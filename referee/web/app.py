@@ -52,4 +52,7 @@ def create_app(site: Site) -> Flask:
             response.headers.setdefault("Cache-Control", "no-store")
         return response
 
+    # Left to the first requests, a hall full of viewers would each compile them at once.
+    for template in app.jinja_env.list_templates():
+        app.jinja_env.get_template(template)
     return app

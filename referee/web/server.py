@@ -2,8 +2,10 @@
 
 import logging
 import socket
+from typing import Any
 from wsgiref.types import WSGIApplication
 
+import psutil
 from waitress.server import BaseWSGIServer, create_server
 
 from referee.errors import BadInput
@@ -20,6 +22,14 @@ def listen(host: str, port: int) -> socket.socket:
         raise BadInput(
             f"Cannot listen on {host}:{port} ({error.strerror}): choose another --host or --port."
         ) from None
+
+
+def network_address() -> str | None:
+    addresses = (address for interface in psutil.net_if_addrs().values() for address in interface)
+    return next(
+        (a.address for a in addresses if a.family == socket.AF_INET and not a.address.startswith("127.")),
+        None,
+    )
 
 
 def server_for(app: WSGIApplication, listener: socket.socket, behind_proxy: bool) -> BaseWSGIServer:

@@ -25,7 +25,7 @@ def home() -> str:
 @blueprint.get("/leagues/<int:league_id>")
 def league(league_id: int) -> str:
     view = get_league(site(), actor(), league_id)
-    return render_template("pages/league.html", league=view, live=live_standings(view))
+    return render_template("pages/league.html", league=view, live=shared(lambda: live_standings(view)))
 
 
 @blueprint.get("/live/leagues/<int:league_id>")
