@@ -1,0 +1,1 @@
+"""What teams upload, checked and rewritten before the engine sees it."""
