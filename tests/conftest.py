@@ -1,7 +1,10 @@
+import sys
+
 import pytest
 
 pytest.register_assert_rewrite("tests.running", "tests.serving")
 
+from tests.containers import base_image, bot_image  # noqa: E402, F401
 from tests.mock_bot import MockBot  # noqa: E402
 from tests.serving import Served  # noqa: E402
 
@@ -32,3 +35,19 @@ def serve(tmp_path):
         if served.process.poll() is None:
             served.stop()
         assert "Traceback" not in served.errors(), served.errors()
+
+
+@pytest.fixture(autouse=True)
+def _turns(request, tmp_path_factory):
+    """Tests run side by side, except those marked `alone`."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    folder = tmp_path_factory.getbasetemp().parent
+    with (folder / "queue.lock").open("w") as queue, (folder / "turn.lock").open("w") as turn:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(turn, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield

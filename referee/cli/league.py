@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from referee.cli.options import workers_option
+from referee.cli.options import machine_options, machine_workers
 
 if TYPE_CHECKING:
     from referee.league.folder import LeagueFolder
@@ -21,7 +21,7 @@ DEFAULT_OUT = "pikk-league"
 @click.option("--seed", help="Fixes the deals.  [default: 256 random bits]")
 @click.option("--deadline-ms", type=int, help="Time for each reply.  [default: 500]")
 @click.option("--rule", "rules", multiple=True, metavar="KEY=VALUE", help="A house rule, such as target=300.")
-@workers_option
+@machine_options
 @click.option("--out", metavar="DIR", help=f"Folder for the results.  [default: {DEFAULT_OUT}]")
 @click.option("--startup-seconds", type=int, help="How long a bot may take to come up.  [default: 30]")
 @click.option(
@@ -33,8 +33,8 @@ def league(
 ) -> None:
     """Play a round robin and rank the bots.
 
-    A BOT is [name=]source. A source is a sample bot (random, heuristic), a URL, a Python file, or
-    cmd:COMMAND for a server that listens on $PORT. With no BOT, the sample bots play.
+    A BOT is [name=]source. A source is a sample bot (random, heuristic), a URL, a Python file,
+    cmd:COMMAND for a server that listens on $PORT, or docker:IMAGE. With no BOT, the sample bots play.
 
     The same command resumes a league that was cut off.
     """
@@ -44,13 +44,12 @@ def league(
 
     from referee.cli.config import Config, parse_rules, read_config
     from referee.cli.progress import progress, stop_requests
-    from referee.hosting.pool import Pool
     from referee.league.entrants import parse_entries
     from referee.league.folder import LeagueFolder
     from referee.league.local import LocalLeague
-    from referee.league.settings import check_seed, check_settings, check_startup, check_workers
-    from referee.league.workers import Workers
+    from referee.league.settings import check_seed, check_settings, check_startup
 
+    memory = {key: options.pop(key) for key in ("bot_memory_mb", "memory_budget_mb")}
     config = read_config(config_path) if config_path else Config()
     config = structs.replace(config, **{key: value for key, value in options.items() if value is not None})
     settings = check_settings(
@@ -58,10 +57,11 @@ def league(
     )
     entries = parse_entries(bots or config.bots, settings.rules)
     seed = None if config.seed is None else check_seed(str(config.seed))
-    startup, count = check_startup(config.startup_seconds), check_workers(config.workers)
+    startup = check_startup(config.startup_seconds)
 
     out = Path(config.out or DEFAULT_OUT)
-    with LeagueFolder(out) as folder, closing(Workers(count, Pool(out / "logs"))) as workers:
+    workers = machine_workers(out, workers=config.workers, **memory)
+    with LeagueFolder(out) as folder, closing(workers):
         played = LocalLeague(folder, entries, settings, seed, startup, workers)
         if played.tally.games:
             click.echo(f"{out} already holds {played.tally.games:,} of this league's games.", err=True)

@@ -1,8 +1,15 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from referee.league.workers import Workers
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 data_option = click.option(
     "--data",
@@ -13,6 +20,51 @@ data_option = click.option(
     metavar="DIR",
     help="The site's folder.",
 )
-workers_option = click.option(
-    "--workers", type=int, help="Matches to play at once.  [default: one for each core]"
+bot_memory_option = click.option(
+    "--bot-memory-mb",
+    type=click.IntRange(16, 1_000_000),
+    metavar="MB",
+    default=512,
+    show_default=True,
+    envvar="PIKK_BOT_MEMORY_MB",
+    help="Memory for each container.",
 )
+
+
+def machine_options(command: Command) -> Command:
+    """The options of a command that hosts bots. They reach it as keywords for `machine_workers`."""
+    megabytes = click.IntRange(16, 10_000_000)
+    budget_help = "Memory for all hosted bots.  [default: 80% of the machine's]"
+    for option in (
+        click.option(
+            "--memory-budget-mb",
+            type=megabytes,
+            metavar="MB",
+            envvar="PIKK_MEMORY_BUDGET_MB",
+            help=budget_help,
+        ),
+        bot_memory_option,
+        click.option("--workers", type=int, help="Matches to play at once.  [default: one for each core]"),
+    ):
+        command = option(command)
+    return command
+
+
+def machine_workers(
+    folder: Path,
+    owner: str | None = None,
+    *,
+    workers: object,
+    bot_memory_mb: int,
+    memory_budget_mb: int | None,
+) -> "Workers":
+    """Without an `owner` to label them with, containers belong to the folder."""
+    import hashlib
+
+    from referee.hosting.host import Host
+    from referee.hosting.pool import Pool
+    from referee.league.settings import check_workers
+    from referee.league.workers import Workers
+
+    owner = owner or hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
+    return Workers(check_workers(workers), Pool(Host(folder, owner, bot_memory_mb), memory_budget_mb))

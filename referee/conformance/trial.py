@@ -1,5 +1,7 @@
 """Tries a bot in one seat: a short game at each table size that it declares."""
 
+import asyncio
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,12 +11,12 @@ from msgspec import Struct
 
 from protocol.messages import Info, Question
 from protocol.rules import Rules
-from referee.errors import BotDown
+from referee.errors import BadInput, BotDown
 from referee.game.game import default_move
 from referee.game.illegal import why_illegal
 from referee.game.sets import SetGame
 from referee.hosting.crew import Terms
-from referee.hosting.instance import Instance
+from referee.hosting.instance import Instance, StartRefused
 from referee.hosting.pool import Booking, Pool
 from referee.hosting.remote import greet_url
 from referee.hosting.sources import Source
@@ -40,6 +42,7 @@ class Trial:
     steps: list[Step] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     info: Info | None = None
+    seat_bytes: int = 0
 
     @property
     def failure(self) -> Step | None:
@@ -55,15 +58,19 @@ def try_bot(
     log_name: str,
     terms: Terms,
     pool: Pool,
+    cpu: int | None = None,
     on_step: Callable[[Step], None] = lambda step: None,
 ) -> Trial:
     trial = Trial(on_step)
     title = "It starts and answers GET /"
     try:
-        with _seated(source, log_name, terms, pool) as (address, info, instance):
+        with _seated(source, log_name, terms, pool, cpu) as (address, info, instance):
             trial.info = info
             trial.add(Step(title))
             run(_play(trial, address, info, instance, terms.deadline_ms))
+            trial.seat_bytes = (instance and instance.rest()) or 0
+    except (StartRefused, BadInput) as refusal:
+        trial.add(Step(title, str(refusal)))
     except BotDown as down:
         trial.add(Step(title, f"The bot {str(down).rstrip('.')}."))
     return trial
@@ -71,15 +78,15 @@ def try_bot(
 
 @contextmanager
 def _seated(
-    source: Source, log_name: str, terms: Terms, pool: Pool
+    source: Source, log_name: str, terms: Terms, pool: Pool, cpu: int | None
 ) -> Iterator[tuple[Address, Info, Instance | None]]:
     if not source.hosted:
         yield source.address, greet_url(source, terms), None
         return
-    with pool.lease(Booking(token_hex(8), log_name, source, terms)) as lease:
-        lease.spoiled = True
-        instance = lease.crew.instances[0]
-        yield instance.address, lease.crew.info, instance
+    with pool.table([Booking(token_hex(8), log_name, source, terms)]) as [crew]:
+        crew.reusable = False
+        crew.fill(1, cpu)
+        yield crew.instances[0].address, crew.info, crew.instances[0]
 
 
 async def _play(
@@ -90,6 +97,8 @@ async def _play(
         for players in sorted({*info.players}, reverse=True):
             step = Step(f"It plays a game with {players} players")
             await _play_seat(trial, step, line, practice_game(Rules(players, max_hands=HANDS), deadline_ms))
+            if step.problem and instance:
+                step.problem += await asyncio.to_thread(_cause, instance)
             trial.add(step)
             if step.problem:
                 return
@@ -118,3 +127,11 @@ async def _play_seat(trial: Trial, step: Step, line: Line, dealt: SetGame) -> No
             return
         trial.seconds.append(seconds)
         game.advance(move)
+
+
+def _cause(instance: Instance) -> str:
+    time.sleep(0.3)  # for its last output, and its exit status, to arrive
+    ending, advice = instance.ending(), instance.advice()
+    instance.check_host()
+    cause = "; ".join(filter(None, [ending and f"it {ending}", advice]))
+    return f" {cause[0].upper()}{cause[1:].rstrip('.')}." if cause else ""

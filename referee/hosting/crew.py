@@ -1,7 +1,9 @@
-"""A crew is one bot ready for every seat of a table: one instance for each, so that partners share nothing."""
+"""A crew is one bot ready for each seat of a table: one instance a seat, so that partners share nothing."""
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from msgspec import Struct, structs
 
@@ -16,6 +18,8 @@ from referee.table.greeting import STARTUP_SECONDS, greet, practise
 # to start may only be waiting, and the next seat does not wait longer than this for it.
 _STAGGER_SECONDS = 1.0
 
+Value = TypeVar("Value")
+
 
 class Terms(Struct, frozen=True):
     """What a bot is started for."""
@@ -24,11 +28,7 @@ class Terms(Struct, frozen=True):
     deadline_ms: int
     startup_seconds: float = STARTUP_SECONDS
     trial: bool = False
-    """A trial takes one seat, at whatever table sizes the bot declares."""
-
-    @property
-    def seats(self) -> range:
-        return range(1 if self.trial else self.rules.players)
+    """A trial is at whatever table sizes the bot declares."""
 
     def rules_for(self, info: Info) -> Rules:
         if self.rules.players in info.players:
@@ -44,51 +44,58 @@ class Terms(Struct, frozen=True):
 class Crew:
     info: Info
 
-    def __init__(self, launch: Callable[[], Instance], terms: Terms) -> None:
+    def __init__(self, launch: Callable[[int | None], Instance], terms: Terms) -> None:
         self.instances: dict[int, Instance] = {}
+        self.reusable = True
+        """False once it has seen cards that will be dealt again, or has failed to restart."""
         self._launch = launch
         self._terms = terms
-        self._given_up = False
+        self._cpu: int | None = None
+        self._restartable = True
 
-    def fill(self) -> None:
-        """Start an instance for each seat that has no live one."""
-        seats = self._terms.seats
-        if empty := [seat for seat in seats if seat not in self.instances or self.instances[seat].ending()]:
+    def fill(self, seats: int, cpu: int | None) -> None:
+        """Wake the instances, and start one for each of the first `seats` seats that has no live one."""
+        self._cpu = cpu
+        awake = dict(zip(self.instances, self._each(lambda instance: instance.wake(cpu))))
+        if empty := [seat for seat in range(seats) if not awake.get(seat)]:
             run(self._start_all(empty))
 
     def revive(self, seat: int) -> str | None:
         """Restart a seat that could not be reached, unless it answers now. Says how it ended, if it did."""
         instance = self.instances[seat]
-        if self._given_up:
-            return None
         try:
             run(greet(instance.address, 1, lambda: _check_alive(instance)))
         except BotDown:
             ending = instance.ending()
-            try:
-                run(self._start_all([seat]))
-            except BotDown:
-                self._given_up = True
+            instance.check_host()
+            if self._restartable:
+                try:
+                    run(self._start_all([seat]))
+                except BotDown:
+                    self.reusable = self._restartable = False
             return ending
         return None
 
-    @property
-    def reusable(self) -> bool:
-        return not self._given_up
-
-    def memory(self) -> int:
-        return sum(instance.memory() for instance in self.instances.values())
+    def rest(self) -> int | None:
+        """The bytes that it uses at rest, or None if it must be stopped."""
+        used = self._each(lambda instance: instance.rest())
+        return None if None in used else sum(filter(None, used))
 
     def stop(self) -> None:
-        while self.instances:
-            self.instances.popitem()[1].stop()
+        self._each(lambda instance: instance.stop())
+        self.instances.clear()
+
+    def _each(self, action: Callable[[Instance], Value]) -> list[Value]:
+        """All seats at once, for a container takes its time."""
+        with ThreadPoolExecutor(4) as threads:
+            return list(threads.map(action, self.instances.values()))
 
     async def _start_all(self, seats: list[int]) -> None:
         starting = []
         for seat in seats:
             if old := self.instances.pop(seat, None):
                 old.stop()
-            self.instances[seat] = self._launch()
+            self.instances[seat] = self._launch(self._cpu)
             starting.append(asyncio.create_task(self._prepare(self.instances[seat])))
             for done in (await asyncio.wait(starting[-1:], timeout=_STAGGER_SECONDS))[0]:
                 done.result()
@@ -99,6 +106,7 @@ class Crew:
         try:
             self.info = await greet(instance.address, terms.startup_seconds, lambda: _check_alive(instance))
         except BotDown as down:
+            instance.check_host()
             raise BotDown("; ".join(filter(None, [str(down), instance.advice()]))) from None
         await practise(instance.address, terms.rules_for(self.info), terms.deadline_ms, terms.startup_seconds)
 

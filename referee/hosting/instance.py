@@ -1,8 +1,16 @@
-"""What the pool needs of a running bot, however it is run."""
+"""What a crew needs of a running bot, however it is run."""
 
 from typing import Protocol
 
+from referee.errors import RefereeFailure
 from referee.table.address import Address
+
+MB = 1024 * 1024
+SIDECAR_BYTES = 8 * MB
+
+
+class StartRefused(RefereeFailure):
+    """The engine works, but will not run this image. That is the bot's fault only if it has never run."""
 
 
 class Instance(Protocol):
@@ -12,9 +20,15 @@ class Instance(Protocol):
         """How it ended, as in "exited with status 1", or None while it runs."""
 
     def advice(self) -> str:
-        """What its author should know when it does not answer, or nothing. This may be private."""
+        """What its author should know when it fails, or nothing. This may be private."""
 
-    def memory(self) -> int:
-        """Bytes in use."""
+    def check_host(self) -> None:
+        """Before the bot is blamed: raise RefereeFailure if what it runs on has failed."""
+
+    def rest(self) -> int | None:
+        """Set it aside between matches. Gives the bytes that it then uses, or None if it must be stopped."""
+
+    def wake(self, cpu: int | None) -> bool:
+        """Ready it for a table on this CPU. False if it must be replaced."""
 
     def stop(self) -> None: ...

@@ -1,9 +1,10 @@
-"""Ends the bots' processes, and whatever they started, even when the referee is killed.
+"""Ends the bots' processes and containers, and whatever they started, even when the referee is killed.
 
 Run as a program, this is the keeper: it outlives the referee by waiting for the end of a pipe from it.
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from secrets import token_hex
 from typing import Any
 
 import psutil
+
+from referee.errors import RefereeFailure
 
 MARK = "PIKK_SEAT"
 """Children inherit this variable, so it finds those that left the bot's process group."""
@@ -59,9 +62,12 @@ class Keeper:
         self.run = token_hex(8)
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
+        self.closed = False
 
     def tell(self, line: str) -> None:
         with self._lock:
+            if self.closed:
+                raise RefereeFailure("The referee is stopping.")
             if not self._process or self._process.poll() is not None:
                 command = [sys.executable, "-P", "-m", __name__, self.run]
                 quiet = subprocess.DEVNULL
@@ -73,6 +79,7 @@ class Keeper:
 
     def close(self) -> None:
         with self._lock:
+            self.closed = True
             if self._process:
                 self._process.communicate()
                 self._process = None
@@ -80,14 +87,22 @@ class Keeper:
 
 def _keep(run: str) -> None:
     roots: dict[str, psutil.Process] = {}
+    sockets = None
     for line in sys.stdin:
-        word, _, pid = line.strip().partition(" ")
+        word, _, rest = line.strip().partition(" ")
         if word == "started":
             with suppress(psutil.Error):
-                roots[pid] = psutil.Process(int(pid))
+                roots[rest] = psutil.Process(int(rest))
         elif word == "ended":
-            roots.pop(pid, None)
+            roots.pop(rest, None)
+        elif word == "sandbox":
+            sockets = rest
     end_processes(roots.values(), (run,))
+    if sockets:
+        from referee.hosting.containers.engine import RUN, sweep
+
+        sweep(RUN, run)
+        shutil.rmtree(sockets, ignore_errors=True)
 
 
 if __name__ == "__main__":

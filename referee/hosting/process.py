@@ -44,6 +44,7 @@ class LocalProcess:
         self._keeper = keeper
         self._mark = f"{keeper.run}-{token_hex(4)}"
         self._output = b""
+        self._memory = 0
         try:
             self._port = _take_port()
             # Our own settings hold passwords.
@@ -97,11 +98,18 @@ class LocalProcess:
                 return f"it listens on port {min(ports)}, but must use the one in the variable PORT"
         return ""
 
-    def memory(self) -> int:
+    def check_host(self) -> None:
+        """A process runs on nothing that can fail without us."""
+
+    def rest(self) -> int | None:
         try:
-            return sum(process.memory_info().rss for process in self._family())
+            self._memory = self._memory or sum(process.memory_info().rss for process in self._family())
         except psutil.Error:
-            return 0
+            return None
+        return self._memory
+
+    def wake(self, cpu: int | None) -> bool:
+        return not self.ending()
 
     def stop(self) -> None:
         end_processes([self._process], (self._mark,))

@@ -16,10 +16,17 @@ MAX_URL = 2000
 
 
 class Source(Struct, frozen=True):
-    kind: Literal["sample", "url", "python", "cmd"]
+    kind: Literal["sample", "url", "python", "cmd", "docker", "image", "code"]
     value: str
+    """For an uploaded `image` or `code`, the name of its file."""
     within: tuple[str, ...] | None = None
     """The networks that a team's URL may lead to."""
+    image: str | None = None
+    """For `docker`, the image's id. For `code`, the runtime image, if it is not our own."""
+
+    @property
+    def contained(self) -> bool:
+        return self.kind in ("docker", "image", "code")
 
     @property
     def address(self) -> Address:
@@ -34,6 +41,10 @@ class Source(Struct, frozen=True):
         """For messages and files that others may read. A command line may hold a secret too."""
         if self.kind == "cmd":
             return "a command"
+        if self.kind in ("image", "code"):
+            return (
+                f"uploaded {'image' if self.kind == 'image' else 'Python source'}, SHA-256 {self.value[:12]}"
+            )
         return without_secrets(self.value) if self.kind == "url" else self.value
 
     @property
@@ -43,9 +54,8 @@ class Source(Struct, frozen=True):
 
     def fingerprint(self) -> str:
         """Changes when the bot does, as far as we can see."""
-        content = (
-            Path(self.value).read_bytes() if self.kind == "python" else self.value.encode(errors="replace")
-        )
+        text = (self.image or self.value).encode(errors="replace")
+        content = Path(self.value).read_bytes() if self.kind == "python" else text
         return hashlib.sha256(self.kind.encode() + content).hexdigest()[:16]
 
 
@@ -65,6 +75,10 @@ def parse_source(text: str) -> Source:
         if not text[4:].strip():
             raise BadInput("Give a command after cmd:, such as cmd:./my-bot.")
         return Source("cmd", text[4:].strip())
+    if text.startswith("docker:"):
+        from referee.hosting.containers.images import local_image  # Docker's library is slow to import
+
+        return Source("docker", text[7:], image=local_image(text[7:]))
     if "://" in text:
         return url_source(text)
     if text.lower().endswith(".py"):
@@ -74,7 +88,7 @@ def parse_source(text: str) -> Source:
         return Source("python", str(path.resolve()))
     raise BadInput(
         f"Unknown bot {text!r}: give a sample bot ({', '.join(SAMPLES)}), a URL that starts with http://, "
-        "a Python file or cmd:COMMAND."
+        "a Python file, cmd:COMMAND or docker:IMAGE."
     )
 
 

@@ -25,6 +25,8 @@ class Entrant(Struct, frozen=True):
     info: Info
     log: str | None = None
     """The name of its log, if not the bot's own."""
+    seat_bytes: int = 0
+    """The memory that one seat of a hosted bot uses."""
 
 
 class Deal(Struct, frozen=True):
@@ -64,6 +66,7 @@ class Outcome(Struct, frozen=True):
     """The last word on a batch. Its sets that were not reported as played are still to play."""
 
     seconds: float = 0
+    seating_seconds: float = 0
     down: dict[str, str] = {}
     """Bots that did not come up, and why."""
     failure: str | None = None
@@ -91,6 +94,8 @@ async def play_batch(
     with Clock(batch.terms.deadline_ms) as clock:
         tables = [run_table(_chairs(batch, seating, clock, after_fault)) for _ in range(batch.tables)]
         await asyncio.gather(*tables)
+        for line in clock.lines:
+            await line.settle()
 
 
 async def play_set(batch: Batch, deal: Deal, chairs: Chairs) -> PlayedSet:
@@ -109,6 +114,14 @@ async def play_set(batch: Batch, deal: Deal, chairs: Chairs) -> PlayedSet:
     return PlayedSet(deal.origin.set_number, records, sorted(faulted - answered))
 
 
+def _line_to(address: Address, clock: Clock) -> Line:
+    if not address.container:
+        return Line(address, clock)
+    from referee.hosting.containers.priority import PriorityLine  # Docker's library is slow to import
+
+    return PriorityLine(address, clock)
+
+
 def _chairs(batch: Batch, seating: Seating, clock: Clock, after_fault: AfterFault) -> Chairs:
     async def recover(name: str, seat: int, fault: BotFault) -> BotFault:
         fault, address = await after_fault(name, seat, fault)
@@ -124,7 +137,7 @@ def _chairs(batch: Batch, seating: Seating, clock: Clock, after_fault: AfterFaul
         for seat, address in enumerate(seating[name]):
             key = (name, seat) if hosted else entrant.source.endpoint
             if key not in lines:
-                lines[key] = Line(address, clock)
+                lines[key] = _line_to(address, clock)
             chairs[name, seat] = Chair(
                 lines[key], entrant.info.notify, partial(recover, name, seat) if hosted else None
             )

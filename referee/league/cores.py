@@ -1,7 +1,7 @@
 """Gives each table of hosted bots a core of its own, and lends one to a qualifying game at once."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ import psutil
 
 @dataclass(eq=False)
 class Core:
-    index: int
+    cpu: int
     claimed: bool = False
     borrowed: bool = False
     worker: psutil.Process | None = None
@@ -23,8 +23,8 @@ class Core:
 
 
 class Cores:
-    def __init__(self, count: int) -> None:
-        self._cores = [Core(index) for index in range(count)]
+    def __init__(self, cpus: Iterable[int]) -> None:
+        self._cores = [Core(cpu) for cpu in cpus]
         self._changed = threading.Condition()
 
     @contextmanager

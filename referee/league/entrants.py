@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from protocol.messages import Info
 from protocol.rules import Rules
@@ -57,22 +57,25 @@ def _own_name(source: Source) -> str:
         ]
         files = [word for word in words[1:] if word.suffix]
         return (files or words or [Path("bot")])[0].stem or "bot"
+    if source.kind == "docker":
+        return source.value.removeprefix("sha256:").rpartition("/")[2].removesuffix(":latest")
     return source.value
 
 
 def greet_all(entries: Sequence[Entry], league: str, terms: Terms, pool: Pool) -> list[Entrant]:
     """Start or reach every bot. The first that fails ends the wait."""
-    results: queue.SimpleQueue[tuple[int, Info | Exception]] = queue.SimpleQueue()
+    results: queue.SimpleQueue[tuple[int, Entrant | Exception]] = queue.SimpleQueue()
     cores = threading.Semaphore(usable_cores())
 
     def meet(index: int, entry: Entry) -> None:
         try:
             if entry.source.hosted:
-                with cores, pool.lease(Booking(league, entry.name, entry.source, terms)) as lease:
-                    info = lease.crew.info
+                with cores, pool.table([Booking(league, entry.name, entry.source, terms)]) as [crew]:
+                    crew.fill(1, None)
+                    met = Entrant(entry.name, entry.source, crew.info, seat_bytes=crew.rest() or 0)
             else:
-                info = greet_url(entry.source, terms)
-            results.put((index, info))
+                met = Entrant(entry.name, entry.source, greet_url(entry.source, terms))
+            results.put((index, met))
         except BotDown as down:
             where = "" if entry.source.hosted else f" at {entry.source.shown}"
             name = "" if entry.provisional else f" {entry.name}"
@@ -82,14 +85,14 @@ def greet_all(entries: Sequence[Entry], league: str, terms: Terms, pool: Pool) -
 
     for index, entry in enumerate(entries):
         threading.Thread(target=meet, args=[index, entry], daemon=True).start()
-    infos: dict[int, Info] = {}
-    while len(infos) < len(entries):
+    met: dict[int, Entrant] = {}
+    while len(met) < len(entries):
         index, result = results.get()
         if isinstance(result, Exception):
             raise result
-        infos[index] = result
-    ordered = [infos[index] for index in range(len(entries))]
-    return [Entrant(n, e.source, i) for n, e, i in zip(_final_names(entries, ordered), entries, ordered)]
+        met[index] = result
+    names = _final_names(entries, [met[index].info for index in range(len(entries))])
+    return [structs.replace(met[index], name=name) for index, name in enumerate(names)]
 
 
 def _final_names(entries: Sequence[Entry], infos: Sequence[Info]) -> list[str]:

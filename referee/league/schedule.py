@@ -8,22 +8,25 @@ from dataclasses import dataclass, field
 from itertools import count
 from secrets import token_hex
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from referee.game.deals import hash_of
 from referee.game.records import Origin
 from referee.hosting.crew import Terms
+from referee.hosting.pool import Fit
 from referee.league.batch import Batch, Deal, Entrant, Outcome, PlayedSet
 from referee.league.match import Match
 from referee.league.pairings import Pairing, rounds
 
 BATCH_SECONDS = 2.0
+LONGEST_BATCH_SECONDS = 60.0
 MAX_TABLES = 64
 MAX_BATCH_SETS = 1024
 ASIDE_SECONDS = 30.0
 RETRY_SECONDS = (1.0, 10.0)
 """The wait after a set's first and second failure. The third pauses the league."""
 _LOOKAHEAD = 256
+_REPAY = 25
 
 
 class Plan(Struct, frozen=True):
@@ -76,6 +79,9 @@ class Schedule:
     _silent_at: dict[str, int] = field(default_factory=dict)
     _failures: Counter[tuple[Pairing, int]] = field(default_factory=Counter)
     _retry_at: float = 0
+    _fit: Fit = field(default_factory=Fit)
+    _seconds_a_set: float | None = None
+    _seating_seconds: float = 0
 
     def __post_init__(self) -> None:
         self._entrants = {entrant.name: entrant for entrant in self.plan.entrants}
@@ -103,6 +109,18 @@ class Schedule:
         # Every match with sets to play is here under its next set. Stale entries are dropped when they surface.
         self._queue = sorted((match.next_set, match.order) for match in self._matches)
 
+    def arrange(self, fit: Fit) -> None:
+        """Where the bots cannot all stay warm, blocks replace rounds: a block stays, and the rest pass it by."""
+        self._fit = fit
+        if block := fit.block:
+            place = {name: index for index, name in enumerate(sorted(self._entrants))}
+            self._matches.sort(
+                key=lambda m: ([place[name] // block for name in m.pairing[:-1]], m.pairing[::-1])
+            )
+            for order, match in enumerate(self._matches):
+                match.order = order
+            self.revise(self.plan)
+
     def resume(self) -> None:
         self.paused = None
         self._failures.clear()
@@ -129,6 +147,19 @@ class Schedule:
         """Sets of the earliest match, in the order of the rounds, whose bots are free."""
         if self.paused or now < self._retry_at:
             return None
+        if self._fit.tables and len(self._sent) >= self._fit.tables:
+            room = structs.replace(room, hosted=False)
+        # A bot at two tables needs a second crew, which is worth avoiding when memory is short.
+        seated = (
+            {name for sent in self._sent.values() for name in sent.match.pairing}
+            if self._fit.block
+            else set()
+        )
+        return self._first_batch(room, now, seated) or (
+            self._first_batch(room, now, set()) if seated else None
+        )
+
+    def _first_batch(self, room: Room, now: float, avoid: set[str]) -> Batch | None:
         seen: dict[int, Match] = {}
         batch = None
         while self._queue and not batch and len(seen) < _LOOKAHEAD:
@@ -140,7 +171,7 @@ class Schedule:
                 heapq.heappush(self._queue, (match.next_set, order))
                 continue
             seen[order] = match
-            batch = self._batch_for(match, room, now)
+            batch = self._batch_for(match, room, now) if avoid.isdisjoint(match.pairing) else None
         for match in seen.values():
             heapq.heappush(self._queue, (match.next_set, match.order))
         return batch
@@ -179,6 +210,8 @@ class Schedule:
             heapq.heappush(self._queue, (match.next_set, match.order))
         elif outcome.seconds and len(batch.entrants) == len(match.pairing):
             match.seconds_a_set = outcome.seconds / math.ceil(len(batch.deals) / batch.tables)
+            self._seconds_a_set = match.seconds_a_set
+            self._seating_seconds = (self._seating_seconds + outcome.seating_seconds) / 2
 
         for name in batch.doubtful:
             self._absences[name].probing = False
@@ -249,12 +282,14 @@ class Schedule:
 
     def _size(self, match: Match, tables: int, room: Room) -> int:
         waves = int(BATCH_SECONDS / match.seconds_a_set) if match.seconds_a_set else 1
-        size = min(MAX_BATCH_SETS, tables * max(1, waves))
-        # Leave work for the other workers, and keep a match from running far ahead of the rest.
-        size = min(size, math.ceil((self.sets_total - self.sets_done) / room.slots))
-        if len(self._matches) > 1:
+        size = tables * max(1, waves)
+        if len(self._matches) > 1:  # keep a match from running far ahead of the rest
             size = min(size, max(1 + match.next_set // 4, min(tables, math.ceil(self.plan.sets / 4))))
-        return size
+        pace = match.seconds_a_set or self._seconds_a_set
+        if pace and (self._fit.block or any(self._entrants[name].source.contained for name in match.pairing)):
+            # Long enough to repay starting or waking the seats, and putting them to rest.
+            size = max(size, int(min(_REPAY * self._seating_seconds, LONGEST_BATCH_SECONDS) / pace))
+        return min(size, MAX_BATCH_SETS, math.ceil((self.sets_total - self.sets_done) / room.slots))
 
     def _count(self, match: Match) -> None:
         match.done += 1

@@ -4,13 +4,15 @@ import queue
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from referee.hosting.crew import Terms
+from referee.hosting.pool import Fit
 from referee.hosting.sources import Source
-from referee.league.batch import Batch, Outcome, PlayedSet
+from referee.league.batch import Batch, Entrant, Outcome, PlayedSet
 from referee.league.schedule import Room, Schedule
 
 
@@ -19,6 +21,8 @@ class Executor(Protocol):
 
     slots: int
     hosted_slots: int
+
+    def fit(self, entrants: Sequence[Entrant], terms: Terms) -> Fit: ...
 
     def submit(self, batch: Batch, post: Callable[[PlayedSet | Outcome], None]) -> None: ...
 
@@ -52,6 +56,8 @@ class Scheduler:
         return bool(self._out)
 
     def add(self, league: Running) -> None:
+        plan = league.schedule.plan
+        league.schedule.arrange(self.executor.fit(plan.entrants, plan.terms))
         league.seconds_used = min((other.seconds_used for other in self.leagues), default=0)
         self.leagues.append(league)
 

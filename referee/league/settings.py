@@ -40,9 +40,14 @@ def check_settings(rules: Mapping[str, object], sets: object = None, deadline_ms
     )
 
 
-def usable_cores() -> int:
+def usable_cpus() -> list[int]:
     process = psutil.Process()
-    return len(process.cpu_affinity() or [0]) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+    allowed = process.cpu_affinity() if hasattr(process, "cpu_affinity") else None
+    return allowed or list(range(os.cpu_count() or 1))
+
+
+def usable_cores() -> int:
+    return len(usable_cpus())
 
 
 def check_workers(count: object) -> int:

@@ -71,8 +71,6 @@ async def _serve() -> None:
         except RefereeFailure as failure:
             _tell(Outcome(failure=str(failure)))
         else:
-            # One turn of the loop closes the connections, before their share is given to another batch.
-            await asyncio.sleep(0)
             _tell(Outcome(loop.time() - began))
 
 

@@ -6,16 +6,18 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from referee.errors import BotDown, RefereeFailure
+from referee.hosting.crew import Crew, Terms
 from referee.hosting.keeper import DETACHED, MARK, Keeper
-from referee.hosting.pool import Booking, Lease, Pool
+from referee.hosting.pool import Booking, Fit, Pool
 from referee.league.batch import Batch, Entrant, Outcome, PlayedSet
 from referee.league.cores import Cores
-from referee.league.settings import usable_cores
+from referee.league.settings import usable_cores, usable_cpus
 from referee.league.worker import SeatTrouble, send
 from referee.table.address import Address
 from referee.table.clock import run
@@ -65,13 +67,17 @@ class Workers:
         self.slots = count
         self.hosted_slots = min(count, usable_cores())
         self.pool = pool
-        self.cores = Cores(usable_cores())
+        self.cores = Cores(usable_cpus())
         self._idle: list[_Process] = []
         self._jobs: dict[str, _Job] = {}
 
     def warm_up(self) -> None:
         """Start a process now, so that it loads while the bots are greeted."""
-        self._idle.append(_Process(self.pool.keeper))
+        self._idle.append(_Process(self.pool.host.keeper))
+
+    def fit(self, entrants: Sequence[Entrant], terms: Terms) -> Fit:
+        seat_bytes = [entrant.seat_bytes for entrant in entrants if entrant.source.hosted]
+        return self.pool.fit(seat_bytes, any(e.source.contained for e in entrants), terms, self.hosted_slots)
 
     def submit(self, batch: Batch, post: Post) -> None:
         """Play a batch in the background. `post` gets each set as it ends, and last an outcome."""
@@ -107,42 +113,48 @@ class Workers:
         post(outcome)
 
     def _seat_and_play(self, batch: Batch, job: _Job, post: Post) -> Outcome:
+        hosted = [entrant for entrant in batch.entrants if entrant.source.hosted]
+        bookings = [Booking(batch.league, e.log or e.name, e.source, batch.terms) for e in hosted]
         with ExitStack() as stack:
-            claim = stack.enter_context(self.cores.claim()) if batch.hosted else None
-            leases: dict[str, Lease] = {}
+            crews = dict(
+                zip((entrant.name for entrant in hosted), stack.enter_context(self.pool.table(bookings)))
+            )
+            core = stack.enter_context(self.cores.claim()) if hosted else None
+            began = time.monotonic()
             # The doubtful go first, so that no crew is started only to wait for them.
             for entrant in sorted(batch.entrants, key=lambda entrant: entrant.name not in batch.doubtful):
+                job.check_wanted()
                 try:
-                    if entrant.source.hosted:
-                        booking = Booking(
-                            batch.league, entrant.log or entrant.name, entrant.source, batch.terms
-                        )
-                        leases[entrant.name] = stack.enter_context(self.pool.lease(booking))
+                    if core and entrant.name in crews:
+                        crews[entrant.name].fill(batch.terms.rules.players, core.cpu)
                     elif entrant.name in batch.doubtful:
                         run(greet(entrant.source.address, batch.doubtful[entrant.name], job.check_wanted))
                 except BotDown as down:
+                    if entrant.name in crews:
+                        crews[entrant.name].reusable = False
                     return Outcome(down={entrant.name: str(down)})
+            seating_seconds = time.monotonic() - began
             process = job.process = self._take_process()
-            with self.cores.driven_by(claim, process.popen.pid):
-                outcome = self._play(batch, job, process, leases, post)
+            with self.cores.driven_by(core, process.popen.pid):
+                outcome = self._play(batch, job, process, crews, post)
             job.process = None
             self._idle.append(process)
-            return outcome
+            return Outcome(outcome.seconds, seating_seconds)
 
     def _play(
-        self, batch: Batch, job: _Job, process: _Process, leases: dict[str, Lease], post: Post
+        self, batch: Batch, job: _Job, process: _Process, crews: dict[str, Crew], post: Post
     ) -> Outcome:
-        seating = {entrant.name: _addresses(entrant, leases, batch) for entrant in batch.entrants}
+        seating = {entrant.name: _addresses(entrant, crews, batch) for entrant in batch.entrants}
         try:
             job.check_wanted()
             process.send((batch, seating))
             while not isinstance(message := process.receive(), Outcome):
                 if isinstance(message, SeatTrouble):
-                    process.send(_look_into(message, leases[message.name]))
+                    process.send(_look_into(message, crews[message.name]))
                     continue
-                for lease in leases.values():
+                for crew in crews.values():
                     # The scheduler may throw a silent set away, and deal it again.
-                    lease.spoiled |= bool(message.silent)
+                    crew.reusable &= not message.silent
                 post(message)
             if message.failure:
                 raise RefereeFailure(message.failure)
@@ -159,18 +171,19 @@ class Workers:
             while (process := self._idle.pop()).popen.poll() is not None:
                 process.stop()
             return process
-        return _Process(self.pool.keeper)
+        return _Process(self.pool.host.keeper)
 
 
-def _addresses(entrant: Entrant, leases: dict[str, Lease], batch: Batch) -> list[Address]:
+def _addresses(entrant: Entrant, crews: dict[str, Crew], batch: Batch) -> list[Address]:
     seats = range(batch.terms.rules.players)
-    if lease := leases.get(entrant.name):
-        return [lease.crew.instances[seat].address for seat in seats]
+    if crew := crews.get(entrant.name):
+        return [crew.instances[seat].address for seat in seats]
     return [entrant.source.address for _ in seats]
 
 
-def _look_into(trouble: SeatTrouble, lease: Lease) -> tuple[BotFault, Address]:
+def _look_into(trouble: SeatTrouble, crew: Crew) -> tuple[BotFault, Address]:
     fault = trouble.fault
-    if fault.kind == "unreachable" and (ending := lease.crew.revive(trouble.seat)):
+    crew.instances[trouble.seat].check_host()
+    if fault.kind == "unreachable" and (ending := crew.revive(trouble.seat)):
         fault = BotFault(fault.kind, f"the bot {ending}; see its log")
-    return fault, lease.crew.instances[trouble.seat].address
+    return fault, crew.instances[trouble.seat].address

@@ -40,6 +40,10 @@ class Options(Struct, frozen=True):
     allowed_hosts: tuple[str, ...] = ()
     allowed_networks: tuple[str, ...] = ()
     """What `allowed_hosts` stood for when they were listed, so that a team's DNS cannot move them later."""
+    allowed_registries: tuple[str, ...] = ()
+    runtime_image: str = ""
+    """What uploaded Python source runs on. Empty for our own kit with NumPy."""
+    quota_mb: int = 10_000
 
 
 class SiteRow(Base):
@@ -89,6 +93,7 @@ class Version(Base):
     reason: Mapped[str | None]
     info: Mapped[Info | None] = mapped_column(Json(Info))
     reply_ms: Mapped[float | None]
+    seat_bytes: Mapped[int] = mapped_column(BigInteger, default=0)
     size: Mapped[int] = mapped_column(BigInteger, default=0)
     """The bytes that its upload counts against the team's quota. 0 once that is cleaned up."""
     created_at: Mapped[datetime] = mapped_column(default=now)

@@ -13,6 +13,9 @@ class Address(Struct, frozen=True):
     url: str
     within: tuple[str, ...] | None = None
     """If set, a connection is only ever made to an IP address in one of these networks."""
+    relay: str | None = None
+    """For a bot in the sandbox: the Unix socket that hands out sockets in the bot's own network."""
+    container: str | None = None
 
     def permits(self, ip: str) -> bool:
         if self.within is None:

@@ -24,6 +24,8 @@ class Timed(Protocol):
     def check(self, seconds: float) -> None:
         """Told at each tick that nothing more had arrived this long after `started`."""
 
+    async def settle(self) -> None: ...
+
     def close(self) -> None: ...
 
 

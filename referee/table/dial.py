@@ -41,7 +41,8 @@ class Dialler:
             raise BotFault("unreachable", f"the TLS handshake failed ({error.reason})") from None
         except OSError as error:
             # A missing local address is ours only if this address has worked: then the ports have run out.
-            if error.errno in _OUR_ERRORS or (error.errno == errno.EADDRNOTAVAIL and self._known):
+            ours = error.errno in _OUR_ERRORS or (error.errno == errno.EADDRNOTAVAIL and self._known)
+            if ours and not self._address.relay:  # the state of a sandbox's network is up to its bot
                 raise RefereeFailure(f"The referee could not open a connection: {error}.") from error
             self._known = None
             cause = "was refused" if isinstance(error, ConnectionRefusedError) else "could not be made"
@@ -53,7 +54,7 @@ class Dialler:
         errors: list[OSError] = []
         for family, target in candidates:
             try:
-                connecting = socket.socket(family)
+                connecting = _socket_from(relay) if (relay := self._address.relay) else socket.socket(family)
                 try:
                     connecting.setblocking(False)
                     await _within_patience(asyncio.ensure_future(loop.sock_connect(connecting, target)))
@@ -75,6 +76,16 @@ class Dialler:
         if not permitted:
             raise BotFault("unreachable", "the host is not one that the organiser has listed")
         return sorted(permitted)
+
+
+def _socket_from(relay: str) -> socket.socket:
+    try:
+        with socket.socket(socket.AF_UNIX) as sidecar:
+            sidecar.settimeout(30)
+            sidecar.connect(relay)
+            return socket.socket(fileno=socket.recv_fds(sidecar, 1, 1)[1][0])
+    except (OSError, IndexError) as error:
+        raise RefereeFailure(f"The sandbox gave the referee no way in to a bot: {error}.") from error
 
 
 async def _within_patience(connecting: asyncio.Future[None]) -> None:

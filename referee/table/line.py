@@ -76,11 +76,20 @@ class Line:
             raise answer
         return answer, seconds
 
+    @property
+    def waiting(self) -> bool:
+        return bool(self._listener and self._connection)
+
     def check(self, seconds: float) -> None:
-        if self._listener and self._connection and seconds > self._clock.deadline:
+        if seconds > self._clock.deadline and self.waiting:
             self._late = True
             if seconds > self._clock.deadline * (1 + LATE_DEADLINES):
                 self._answer(BotFault("timeout", ""))
+
+    async def settle(self) -> None:
+        """Hang up, and wait until the bot is free for another batch."""
+        self._hang_up()
+        await asyncio.sleep(0)
 
     def close(self) -> None:
         self._listener = None

@@ -5,7 +5,7 @@ from tests.running import eventually
 
 
 def test_a_qualifying_game_takes_a_free_core_or_else_stops_a_table_for_its_time():
-    cores = Cores(2)
+    cores = Cores([0, 1])
     worker = psutil.Popen(["sleep", "60"])
     try:
         with cores.claim() as table, cores.driven_by(table, worker.pid), cores.borrow() as first:

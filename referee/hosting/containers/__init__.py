@@ -1,0 +1,1 @@
+"""Bots in containers, where they cannot cheat."""

@@ -1,0 +1,114 @@
+"""The Docker engine: reaching it, our labels on it, and clearing away what carries them."""
+
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException, NotFound
+from docker.utils import kwargs_from_env
+from urllib3.exceptions import HTTPError
+
+from referee.errors import RefereeFailure
+
+OWNER = "pikk.site"
+"""On every container and volume: the site, league folder or worker that it belongs to."""
+RUN = "pikk.run"
+"""The process that made it."""
+
+ERRORS = (DockerException, OSError, HTTPError)
+OUTAGE_SECONDS = 60
+
+
+def connect(timeout: int = 120, version: str = "auto") -> docker.APIClient:
+    settings = kwargs_from_env()
+    return docker.APIClient(version=version, timeout=timeout, max_pool_size=32, **settings)
+
+
+@contextmanager
+def our_failure(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except ERRORS as error:
+        raise RefereeFailure(f"Docker failed while {doing}: {explanation(error)}.") from error
+
+
+def explanation(error: Exception) -> str:
+    if isinstance(error, APIError):
+        return str(error.explanation).strip().rstrip(".")
+    if "Permission denied" in str(error):
+        return "this user may not use its socket (add the user to the docker group)"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return f"it does not answer at {os.environ.get('DOCKER_HOST') or 'its usual socket'}"
+
+
+def unavailable() -> str | None:
+    """Why there is no engine that can run the sandbox, if there is none.
+
+    This makes a new connection, because an engine that is shutting down still answers on its old ones.
+    """
+    try:
+        with closing(connect(timeout=10)) as api:
+            return None if api.version()["Os"] == "linux" else "Docker is set to run Windows containers"
+    except ERRORS as error:
+        return f"Docker cannot be used: {explanation(error)}"
+
+
+class Engine:
+    def __init__(self, owner: str, run: str) -> None:
+        self.owner = owner
+        self.labels = {OWNER: owner, RUN: run}
+        self._undead: set[str] = set()
+
+    @cached_property
+    def api(self) -> docker.APIClient:
+        return connect()
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        with our_failure("it was asked about itself"):
+            return dict(self.api.info()) | {"Arch": self.api.version()["Arch"]}
+
+    def await_return(self) -> None:
+        """An engine that we have used is given time to restart."""
+        end = time.monotonic() + (OUTAGE_SECONDS if "api" in vars(self) else 0)
+        while reason := unavailable():
+            if time.monotonic() >= end:
+                raise RefereeFailure(f"{reason}.")
+            time.sleep(0.5)
+
+    def remove(self, *containers: str) -> None:
+        """What cannot be removed now, as in an outage, is tried again with the next."""
+        for container in {*containers, *self._undead}:
+            self._undead.discard(container)
+            if not _remove(self.api, container):
+                self._undead.add(container)
+
+
+def _remove(api: docker.APIClient, container: str) -> bool:
+    try:
+        api.remove_container(container, v=True, force=True)
+    except NotFound:
+        return True
+    except ERRORS:
+        return False
+    return True
+
+
+def sweep(label: str, value: str) -> None:
+    """Remove every container and volume with this label, and no other."""
+    with suppress(*ERRORS), closing(connect()) as api, ThreadPoolExecutor(8) as threads:
+        ours: Any = {"label": f"{label}={value}"}
+        for _ in range(20):  # one may still be in the making, or in the middle of its removal
+            if not (found := api.containers(all=True, filters=ours)):
+                break
+            if not all(list(threads.map(lambda container: _remove(api, container["Id"]), found))):
+                time.sleep(0.5)
+        for volume in api.volumes(filters=ours)["Volumes"] or ():
+            with suppress(*ERRORS):
+                api.remove_volume(volume["Name"])

@@ -1,0 +1,94 @@
+"""The images that are ours: the base image for sidecars, and the runtime for bots that come as Python source."""
+
+import hashlib
+import io
+import os
+import platform
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from importlib import metadata, resources
+from pathlib import Path
+
+from docker import APIClient
+from docker.errors import APIError, ImageNotFound
+
+from referee.errors import RefereeFailure
+from referee.hosting.containers.engine import explanation
+
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_OURS = ("protocol", "sample_bots")
+_WANTED = ("flask", "msgspec", "numpy", "waitress")
+_THEIR_NEEDS = ("blinker", "click", "itsdangerous", "jinja2", "markupsafe", "werkzeug")
+
+# The referee's own copies serve wherever they run, which needs no network. Otherwise pip fetches others.
+_DOCKERFILE = """\
+FROM {base}
+COPY ours /opt/pikk/ours
+COPY libraries /opt/pikk/libraries
+ENV PYTHONPATH=/opt/pikk/ours:/opt/pikk/libraries
+RUN python3 -c "import {imports}" || (rm -r /opt/pikk/libraries && python3 -m venv /tmp/pip \\
+    && /tmp/pip/bin/pip install --no-cache-dir --target /opt/pikk/libraries {wanted} && rm -r /tmp/pip)
+RUN python3 -c "import sample_bots.kit, numpy.random, numpy.linalg" && python3 -m compileall -q /opt/pikk/ours
+"""
+
+
+def base_image() -> str:
+    return os.environ.get("PIKK_BASE_IMAGE") or f"python:{_PYTHON}-slim"
+
+
+def present(api: APIClient, reference: str, what: str) -> str:
+    """The id of an image that the organiser has named. It is pulled if need be."""
+    try:
+        return str(api.inspect_image(reference)["Id"])
+    except ImageNotFound:
+        pass
+    try:
+        api.pull(reference)
+        return str(api.inspect_image(reference)["Id"])
+    except APIError as error:
+        raise RefereeFailure(
+            f"{what} {reference} is not on this machine, and could not be pulled: {explanation(error)}."
+        ) from error
+
+
+def default_runtime(api: APIClient, base: str) -> str:
+    """Our kit with NumPy, built once on the base image."""
+    ours = dict(_our_files())
+    versions = [metadata.version(name) for name in (*_WANTED, *_THEIR_NEEDS)]
+    dockerfile = _DOCKERFILE.format(base=base, imports=", ".join(_WANTED), wanted=" ".join(_WANTED)).encode()
+    recipe = repr([dockerfile, versions, _PYTHON, platform.machine(), sorted(ours)]).encode()
+    tag = (
+        "pikk-runtime:"
+        + hashlib.sha256(recipe + b"".join(ours[name].read_bytes() for name in sorted(ours))).hexdigest()[:16]
+    )
+    if not api.images(tag):
+        with tempfile.TemporaryFile() as context:
+            with tarfile.open(fileobj=context, mode="w", dereference=True) as archive:
+                header = tarfile.TarInfo("Dockerfile")
+                header.size = len(dockerfile)
+                archive.addfile(header, io.BytesIO(dockerfile))
+                for name, path in (*ours.items(), *_library_files()):
+                    archive.add(path, name, filter=lambda member: member.replace(mode=0o755))
+            context.seek(0)
+            steps = api.build(
+                fileobj=context, custom_context=True, tag=tag, rm=True, forcerm=True, decode=True
+            )
+            if errors := [step["error"] for step in steps if "error" in step]:
+                raise RefereeFailure(f"The runtime for Python bots could not be built: {errors[0].strip()}.")
+    return str(api.inspect_image(tag)["Id"])
+
+
+def _our_files() -> Iterator[tuple[str, Path]]:
+    for package in _OURS:
+        folder = Path(str(resources.files(package)))
+        for path in folder.rglob("*.py"):
+            yield f"ours/{package}/{path.relative_to(folder).as_posix()}", path
+
+
+def _library_files() -> Iterator[tuple[str, Path]]:
+    for name in (*_WANTED, *_THEIR_NEEDS):
+        for file in metadata.files(name) or ():
+            if not {"..", "tests", "__pycache__"} & {*file.parts}:
+                yield f"libraries/{file.as_posix()}", Path(str(file.locate()))

@@ -1,0 +1,61 @@
+"""Starts single instances on this machine, as processes or in the sandbox, and keeps their logs."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from referee.errors import RefereeFailure
+from referee.hosting.instance import MB, Instance
+from referee.hosting.keeper import Keeper
+from referee.hosting.log import CappedLog, log_path
+from referee.hosting.process import LocalProcess
+from referee.hosting.sources import Source
+
+if TYPE_CHECKING:
+    from referee.hosting.containers.sandbox import Sandbox
+
+
+class Host:
+    def __init__(
+        self, folder: Path, owner: str, bot_memory_mb: int, upload: Callable[[str], Path] | None = None
+    ) -> None:
+        """`owner` labels the containers. `upload` gives the file of an upload, by default from `folder`."""
+        self.keeper = Keeper()
+        self.bot_memory = bot_memory_mb * MB
+        self._folder = folder
+        self._owner = owner
+        self._upload = upload or (folder / "uploads").joinpath
+        self._logs: dict[str, CappedLog] = {}
+        self._sandbox: Sandbox | None = None
+        self._lock = threading.RLock()
+
+    @property
+    def sandbox(self) -> "Sandbox":
+        from referee.hosting.containers.sandbox import Sandbox  # Docker's library is slow to import
+
+        with self._lock:
+            self._sandbox = self._sandbox or Sandbox(self._owner, self.keeper, self.bot_memory, self._upload)
+            return self._sandbox
+
+    def launch(self, source: Source, log_name: str, cpu: int | None) -> Instance:
+        if log_name not in self._logs:
+            self._logs.setdefault(log_name, CappedLog(log_path(self._folder / "logs", log_name)))
+        log = self._logs[log_name]
+        if not source.contained:
+            return LocalProcess(source, log, self.keeper)
+        seat = self.sandbox.launch(source, log, cpu)
+        if self.keeper.closed:
+            seat.stop()
+            raise RefereeFailure("The referee is stopping.")
+        return seat
+
+    def flush_log(self, log_name: str) -> None:
+        if log := self._logs.get(log_name):
+            log.flush()
+
+    def close(self) -> None:
+        """End every instance."""
+        self.keeper.close()
+        for log in list(self._logs.values()):
+            log.flush()
