@@ -19,6 +19,7 @@ from referee.hosting.uploads.tars import GZIP, Allowance, Span, damaged
 
 MAX_BYTES = 2_000_000_000
 MAX_FILES = 300_000
+MAX_DEPTH = 100
 MAX_LAYERS = 120  # Docker stops at 125, and a container needs some of those.
 TOO_BIG = (
     "The image is over 2 GB once unpacked: start from a slimmer base, and leave out build tools and caches."
@@ -120,6 +121,8 @@ def _count_files(layer: Span, files: Allowance, headers: Allowance) -> None:
     before: list[bytes] = []
     for entry in tars.entries(layer, headers):
         parts = entry.name.rstrip(b"/").split(b"/")
+        if len(parts) > MAX_DEPTH:
+            raise BadInput(f"The image has folders nested over {MAX_DEPTH} deep: remove them.")
         shared = 0
         for old, new in zip(before, parts[:-1]):
             if old != new:

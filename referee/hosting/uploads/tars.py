@@ -111,6 +111,7 @@ def entries(tar: Span, headers: Allowance) -> Iterator[Entry]:
             extended = {} if kind == b"g" else extended | {kind: tar.read(offset, size)}
         else:
             pax = _pax_records(extended.get(b"x", b""))
+            headers.spend(len(pax) // 4)
             if kind == b"S" or any(key.startswith(b"GNU.sparse.") for key in pax):
                 raise BadInput(
                     "The image holds a sparse file, which hides its size: store it as a plain file."
