@@ -7,8 +7,10 @@ import platform
 import sys
 import tarfile
 import tempfile
+import threading
 from collections.abc import Iterator
 from importlib import metadata, resources
+from itertools import chain
 from pathlib import Path
 
 from docker import APIClient
@@ -33,6 +35,8 @@ RUN python3 -c "import {imports}" || (rm -r /opt/pikk/libraries && python3 -m ve
 RUN python3 -c "import sample_bots.kit, numpy.random, numpy.linalg" && python3 -m compileall -q /opt/pikk/ours
 """
 
+_building = threading.Lock()
+
 
 def base_image() -> str:
     return os.environ.get("PIKK_BASE_IMAGE") or f"python:{_PYTHON}-slim"
@@ -55,22 +59,19 @@ def present(api: APIClient, reference: str, what: str) -> str:
 
 def default_runtime(api: APIClient, base: str) -> str:
     """Our kit with NumPy, built once on the base image."""
-    ours = dict(_our_files())
+    ours = sorted((name, path.read_bytes()) for name, path in _our_files())
     versions = [metadata.version(name) for name in (*_WANTED, *_THEIR_NEEDS)]
     dockerfile = _DOCKERFILE.format(base=base, imports=", ".join(_WANTED), wanted=" ".join(_WANTED)).encode()
-    recipe = repr([dockerfile, versions, _PYTHON, platform.machine(), sorted(ours)]).encode()
-    tag = (
-        "pikk-runtime:"
-        + hashlib.sha256(recipe + b"".join(ours[name].read_bytes() for name in sorted(ours))).hexdigest()[:16]
-    )
-    if not api.images(tag):
-        with tempfile.TemporaryFile() as context:
-            with tarfile.open(fileobj=context, mode="w", dereference=True) as archive:
-                header = tarfile.TarInfo("Dockerfile")
-                header.size = len(dockerfile)
-                archive.addfile(header, io.BytesIO(dockerfile))
-                for name, path in (*ours.items(), *_library_files()):
-                    archive.add(path, name, filter=lambda member: member.replace(mode=0o755))
+    recipe = repr([dockerfile, versions, _PYTHON, platform.machine(), ours]).encode()
+    tag = f"pikk-runtime:{hashlib.sha256(recipe).hexdigest()[:16]}"
+    with _building, tempfile.TemporaryFile() as context:
+        if not api.images(tag):
+            with tarfile.open(fileobj=context, mode="w") as archive:
+                libraries = ((name, path.read_bytes()) for name, path in _library_files())
+                for name, content in chain([("Dockerfile", dockerfile)], ours, libraries):
+                    header = tarfile.TarInfo(name)
+                    header.size, header.mode = len(content), 0o755
+                    archive.addfile(header, io.BytesIO(content))
             context.seek(0)
             steps = api.build(
                 fileobj=context, custom_context=True, tag=tag, rm=True, forcerm=True, decode=True

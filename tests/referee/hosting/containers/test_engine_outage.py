@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.containers import docker
@@ -15,6 +16,7 @@ from tests.running import SHORT, eventually, games_alone, league, need, records,
 
 class OwnEngine:
     def __init__(self, folder):
+        self._folder = folder
         self.env = {"DOCKER_HOST": f"unix://{folder}/docker.sock"}
         (folder / "daemon.json").write_text("{}")
         self._command = [
@@ -33,8 +35,11 @@ class OwnEngine:
         self._command += [f"--storage-driver={docker('info', '-f', '{{.Driver}}')}", "--shutdown-timeout=2"]
 
     def start(self):
+        # A killed engine leaves its pid files, which it trusts for as long as a dead process keeps its id.
+        for stale in (self._folder / "pidfile", self._folder / "exec-root/containerd/containerd.pid"):
+            stale.unlink(missing_ok=True)
         # In a network namespace of its own, it cannot disturb the machine's bridges.
-        self.process = subprocess.Popen(["unshare", "--net", *self._command], stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(["unshare", "--net", *self._command], stderr=subprocess.STDOUT)
         eventually(
             lambda: (
                 subprocess.run(["docker", "ps"], env=os.environ | self.env, capture_output=True).returncode
@@ -55,7 +60,9 @@ def own_engine(base_image):
     engine.start()
     yield engine
     engine.stop()
-    subprocess.run(["umount", "-q", folder / "exec-root/netns/default", folder / "data-root"])
+    for mounted in reversed(psutil.disk_partitions(all=True)):
+        if Path(mounted.mountpoint).is_relative_to(folder):
+            subprocess.run(["umount", "--lazy", mounted.mountpoint])
     shutil.rmtree(folder, ignore_errors=True)
 
 
