@@ -11,12 +11,13 @@ from referee.cli.league import league
 from referee.cli.rate import rate
 from referee.cli.reset_token import reset_token
 from referee.cli.serve import serve
+from referee.cli.submit import submit
 from referee.cli.verify import verify
 from referee.errors import PikkError
 
 
 @click.group(
-    commands=[league, rate, verify, serve, backup, reset_token],
+    commands=[league, rate, verify, serve, submit, backup, reset_token],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pikk")

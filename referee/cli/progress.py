@@ -35,6 +35,36 @@ def progress(total: int, done: int = 0) -> Iterator[Callable[[int, str], None]]:
 
 
 @contextmanager
+def sending(total: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function that takes the bytes sent."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import (
+            BarColumn,
+            DownloadColumn,
+            Progress,
+            TimeRemainingColumn,
+            TransferSpeedColumn,
+        )
+
+        columns = "Uploading", BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn()
+        with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
+            task = bar.add_task("", total=total)
+            yield lambda sent: bar.update(task, completed=sent)
+        return
+
+    shown, done = time.monotonic(), 0
+
+    def show(sent: int) -> None:
+        nonlocal shown, done
+        if time.monotonic() - shown >= _PLAIN_SECONDS or done < sent == total:
+            shown, done = time.monotonic(), sent
+            print(f"Uploaded {sent / max(total, 1):.0%} of {total / 1e6:,.2f} MB.", file=sys.stderr)
+
+    yield show
+
+
+@contextmanager
 def stop_requests() -> Iterator[Callable[[], bool]]:
     """Turn Ctrl-C and SIGTERM into a flag, so that they never land in the middle of storing a set."""
     received: list[int] = []

@@ -1,21 +1,22 @@
 """`pikk serve`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from referee.cli.options import data_option, workers_option
+from referee.cli.options import data_option, machine_options, machine_workers
 
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="Use 0.0.0.0 to let other machines in.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @data_option
-@workers_option
+@machine_options
 @click.option(
     "--behind-proxy", is_flag=True, help="Trust X-Forwarded-For and X-Forwarded-Proto from one proxy."
 )
-def serve(host: str, port: int, data: Path, workers: int | None, behind_proxy: bool) -> None:
+def serve(host: str, port: int, data: Path, behind_proxy: bool, **machine: Any) -> None:
     """Run the site, its API and its workers.
 
     PIKK_ADMIN_TOKEN, if it is set, is the organiser's token.
@@ -25,7 +26,6 @@ def serve(host: str, port: int, data: Path, workers: int | None, behind_proxy: b
     import signal
     from contextlib import closing
 
-    from referee.league.settings import check_workers
     from referee.service.access import organiser_at_start
     from referee.service.background.staff import sole_use, staffed
     from referee.service.site import Site
@@ -33,8 +33,12 @@ def serve(host: str, port: int, data: Path, workers: int | None, behind_proxy: b
     from referee.web.server import listen, network_address, server_for
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    count = check_workers(workers)
-    with listen(host, port) as listener, closing(Site(data)) as site, sole_use(site), staffed(site, count):
+    with (
+        listen(host, port) as listener,
+        closing(Site(data)) as site,
+        sole_use(site),
+        staffed(site, machine_workers(data, site.label, **machine)),
+    ):
         token, link = organiser_at_start(site, os.environ.get("PIKK_ADMIN_TOKEN"))
         server = server_for(create_app(site), listener, behind_proxy)
         shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

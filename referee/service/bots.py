@@ -26,6 +26,8 @@ class Submission(Struct, forbid_unknown_fields=True):
     name: str
     url: str | None = None
     sample: str | None = None
+    image: str | None = None
+    """A reference on an allowed registry. The organiser can also name an image on the server."""
     team: str | None = None
     """The organiser can enter a bot for a team."""
 
@@ -48,10 +50,9 @@ class BotView(Struct):
 
 
 def submit(site: Site, actor: Actor, submission: Submission) -> BotView:
+    """A URL or a sample bot. `uploads.submit` takes every kind."""
     need_sign_in(actor)
     name = check_name(submission.name)
-    if (submission.url is None) == (submission.sample is None):
-        raise BadInput("Give exactly one of url and sample.")
     source = (
         sample_source(submission.sample)
         if submission.sample is not None
@@ -68,6 +69,14 @@ def submit(site: Site, actor: Actor, submission: Submission) -> BotView:
 
 def claim_name(session: Session, actor: Actor, name: str, team_name: str | None = None) -> Bot:
     """The actor's bot of this name, which is made if nobody has one."""
+    bot, team_id = check_claim(session, actor, name, team_name)
+    return bot or _add_bot(session, name, team_id)
+
+
+def check_claim(
+    session: Session, actor: Actor, name: str, team_name: str | None
+) -> tuple[Bot | None, int | None]:
+    """Refuses a name that the actor may not use. Gives its bot, if there is one yet, and its team's id."""
     if key_of(name).endswith(SAMPLE_SUFFIX):
         raise BadInput(f'Names that end in "{SAMPLE_SUFFIX.strip()}" are kept for the sample bots.')
     team_id = actor.team_id if team_name is None else find_team(session, team_name).id
@@ -75,7 +84,7 @@ def claim_name(session: Session, actor: Actor, name: str, team_name: str | None 
         raise Forbidden("Only the organiser can enter a bot for another team.")
     if bot := session.scalar(select(Bot).where(Bot.key == key_of(name))):
         if bot.team_id == team_id:
-            return bot
+            return bot, team_id
         # The organiser too must say whose bot is meant, or a slip would replace a team's entry.
         if actor.organiser:
             owner = f"the team {bot.team.name}: name that team" if bot.team else "you: leave the team out"
@@ -88,7 +97,7 @@ def claim_name(session: Session, actor: Actor, name: str, team_name: str | None 
         raise Conflict(
             f"A team can have at most {MAX_BOTS_A_TEAM} bots. Submit a new version of one of them."
         )
-    return _add_bot(session, name, team_id)
+    return None, team_id
 
 
 def add_version(session: Session, actor: Actor, bot: Bot, source: Source, size: int = 0) -> Version:
@@ -179,7 +188,9 @@ def source_of(site: Site, version: Version) -> Source:
 
 def entrant_of(site: Site, version: Version) -> Entrant:
     assert version.info
-    return Entrant(version.bot.name, source_of(site, version), version.info, log_name(version))
+    return Entrant(
+        version.bot.name, source_of(site, version), version.info, log_name(version), version.seat_bytes
+    )
 
 
 def view_of(version: Version, actor: Actor) -> BotView:

@@ -10,11 +10,14 @@ from msgspec import Struct, structs
 from referee.errors import BadInput, Forbidden
 from referee.hosting.sources import Source
 from referee.league.settings import MAX_DEADLINE_MS, check_name, whole_number
+from referee.service import platform
 from referee.service.access import Actor, need_organiser
 from referee.service.site import Site
 from referee.store.models import Options, SiteRow
 
 MAX_HOSTS = 500
+MAX_REGISTRIES = 50
+MAX_QUOTA_MB = 10_000_000
 
 
 class OptionChanges(Struct, forbid_unknown_fields=True):
@@ -24,6 +27,9 @@ class OptionChanges(Struct, forbid_unknown_fields=True):
     require_sign_in: bool | None = None
     qualifying_deadline_ms: int | None = None
     allowed_hosts: list[str] | None = None
+    allowed_registries: list[str] | None = None
+    runtime_image: str | None = None
+    quota_mb: int | None = None
 
 
 def get_options(site: Site, actor: Actor) -> Options:
@@ -41,6 +47,14 @@ def change_options(site: Site, actor: Actor, changes: OptionChanges) -> Options:
     if changes.allowed_hosts is not None:
         new["allowed_hosts"] = hosts = tuple(filter(None, map(str.strip, changes.allowed_hosts)))
         new["allowed_networks"] = _networks(hosts)
+    if changes.allowed_registries is not None:
+        new["allowed_registries"] = _registries(changes.allowed_registries)
+    if changes.runtime_image is not None:
+        new["runtime_image"] = runtime = changes.runtime_image.strip()
+        if runtime and runtime != site.options.runtime_image:
+            _check_runtime(runtime)
+    if changes.quota_mb is not None:
+        whole_number("quota_mb", changes.quota_mb, 1, MAX_QUOTA_MB)
     with site.database.write() as session:
         row = session.get_one(SiteRow, 1)
         row.options = structs.replace(row.options, **new)
@@ -63,6 +77,29 @@ def check_team_url(site: Site, source: Source) -> None:
         )
     if not any(map(address.permits, _addresses_of(address.host_and_port[0]))):
         raise Forbidden("That URL's host is not one that the organiser has listed for teams' bots.")
+
+
+def _registries(given: Sequence[str]) -> tuple[str, ...]:
+    registries = tuple(dict.fromkeys(entry.strip().rstrip("/").lower() for entry in given if entry.strip()))
+    if len(registries) > MAX_REGISTRIES:
+        raise BadInput(f"At most {MAX_REGISTRIES} registries can be listed.")
+    for entry in registries:
+        if len(entry) > 255 or not re.fullmatch(
+            r"[a-z0-9][a-z0-9.-]*(:\d{1,5})?(/[a-z0-9][a-z0-9._-]*)*", entry
+        ):
+            raise BadInput(
+                f"{entry[:64]!r} is not a registry such as ghcr.io, or a part of one such as ghcr.io/class."
+            )
+    return registries
+
+
+def _check_runtime(image: str) -> None:
+    """A version keeps its runtime for good, so a slip here would leave bots that can never be checked."""
+    platform.architecture()
+    if not platform.host_image(image):
+        raise BadInput(
+            f"The runtime image {image[:64]!r} is not on the server: build or pull it there first."
+        )
 
 
 def _networks(hosts: Sequence[str]) -> tuple[str, ...]:

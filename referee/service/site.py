@@ -24,6 +24,11 @@ class Site:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder
         self.logs = folder / "logs"
+        self.uploads = folder / "uploads"
+        self.incoming = folder / "incoming"
+        """Bodies and uploads on their way in. They are too large for /tmp, which may be memory."""
+        for needed in (self.uploads, self.incoming):
+            needed.mkdir(exist_ok=True)
         self.database = Database(folder)
         self.database.migrate()
         with self.database.write() as session:
@@ -40,6 +45,10 @@ class Site:
         self.listeners: list[Callable[[], None]] = []
         self.rankings: dict[int, Any] = {}
         self.rankings_lock = threading.Lock()
+        self.uploads_lock = threading.Lock()
+        """Keeps the cleanup from taking a file whose version is about to be stored."""
+        self.uploading: dict[int, object] = {}
+        """By team."""
 
     @property
     def trouble(self) -> str | None:

@@ -8,8 +8,8 @@ from flask_wtf.csrf import CSRFProtect  # type: ignore[import-untyped]
 
 from referee.report.pages import install
 from referee.service.site import Site
-from referee.web import api, asking, errors, forms, limits, pages
-from referee.web.server import MAX_BODY
+from referee.web import api, asking, bodies, errors, forms, limits, pages
+from referee.web.intake import MAX_BODY
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -37,6 +37,7 @@ def create_app(site: Site) -> Flask:
     install(app.jinja_env)
     asking.install(app, site)
     limits.install(app)
+    bodies.install(app)
     errors.install(app)
     # The API takes no cookie, so a forged request to it carries no rights.
     CSRFProtect(app).exempt(api.blueprint)

@@ -12,7 +12,7 @@ _STATUSES: dict[type[PikkError], int] = {NotSignedIn: 401, Forbidden: 403, NotFo
 
 
 def status_of(error: PikkError) -> int:
-    return _STATUSES.get(type(error), 400)
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
 
 
 def refusal(status: int, sentence: str) -> Response:

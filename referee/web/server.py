@@ -2,15 +2,17 @@
 
 import logging
 import socket
+import sys
+from functools import partial
 from typing import Any
-from wsgiref.types import WSGIApplication
 
 import psutil
+from flask import Flask
 from waitress.server import BaseWSGIServer, create_server
 
 from referee.errors import BadInput
-
-MAX_BODY = 2_000_000
+from referee.web.bodies import sender
+from referee.web.intake import Intake
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,7 +34,7 @@ def network_address() -> str | None:
     )
 
 
-def server_for(app: WSGIApplication, listener: socket.socket, behind_proxy: bool) -> BaseWSGIServer:
+def server_for(app: Flask, listener: socket.socket, behind_proxy: bool) -> BaseWSGIServer:
     # Waitress warns of every request that waits for a thread, which is normal with many viewers.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     proxy: dict[str, Any] = (
@@ -47,10 +49,13 @@ def server_for(app: WSGIApplication, listener: socket.socket, behind_proxy: bool
         connection_limit=900,
         asyncore_use_poll=True,
         channel_timeout=60,
-        max_request_body_size=4 * MAX_BODY,
+        recv_bytes=1 << 17,
+        max_request_body_size=sys.maxsize,  # the intake has the limits, and words its refusals
         max_request_header_size=32768,
         ident="",
         **proxy,
     )
     assert isinstance(server, BaseWSGIServer)
+    intake = Intake(app.extensions["site"].incoming, partial(sender, app))
+    server.channel_class = intake.channel  # type: ignore[assignment]
     return server

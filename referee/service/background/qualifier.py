@@ -70,8 +70,12 @@ class Qualifier:
     def _try(self, version: Version) -> Trial:
         source = source_of(self._site, version)
         terms = Terms(Rules(), self._deadline_ms(), trial=True)
-        with self._workers.cores.borrow() if source.hosted else self._scheduler.share_of(source):
-            return try_bot(source, log_name(version), terms, self._workers.pool)
+        pool = self._workers.pool
+        if not source.hosted:
+            with self._scheduler.share_of(source):
+                return try_bot(source, log_name(version), terms, pool)
+        with self._workers.cores.borrow() as core:
+            return try_bot(source, log_name(version), terms, pool, core.cpu)
 
     def _deadline_ms(self) -> int:
         """A bot that is written for a league with a long deadline must be able to qualify for it."""
@@ -87,7 +91,7 @@ class Qualifier:
     def _record(self, version_id: int, trial: Trial) -> None:
         with self._site.database.write() as session:
             version = session.get_one(Version, version_id)
-            version.info = trial.info
+            version.info, version.seat_bytes = trial.info, trial.seat_bytes
             if trial.failure:
                 version.status, version.reason = "rejected", trial.failure.problem
             else:

@@ -1,6 +1,7 @@
 """Starts and stops all of a site's background work."""
 
 import logging
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -8,11 +9,11 @@ from contextlib import closing, contextmanager
 import filelock
 
 from referee.errors import BadInput
-from referee.hosting.pool import Pool
 from referee.league.scheduler import Scheduler
 from referee.league.workers import Workers
 from referee.service.background.calendar import Calendar
 from referee.service.background.chore import Chore
+from referee.service.background.cleaner import Cleaner
 from referee.service.background.qualifier import Qualifier
 from referee.service.background.runner import Runner
 from referee.service.site import Site
@@ -37,8 +38,10 @@ def sole_use(site: Site) -> Iterator[None]:
 
 
 @contextmanager
-def staffed(site: Site, worker_count: int) -> Iterator[None]:
-    with closing(Workers(worker_count, Pool(site.logs))) as workers:
+def staffed(site: Site, workers: Workers) -> Iterator[None]:
+    with closing(workers):
+        for cut_off in site.incoming.iterdir():
+            shutil.rmtree(cut_off, ignore_errors=True)
         scheduler = Scheduler(workers)
         site.capacity = lambda: (scheduler.executor.slots, scheduler.executor.hosted_slots)
         runner, qualifier, calendar = (
@@ -51,6 +54,7 @@ def staffed(site: Site, worker_count: int) -> Iterator[None]:
             Chore(site, qualifier.dispatch, rest=2),
             Chore(site, calendar.start_what_is_due, rest=1),
             Chore(site, calendar.update_charts, rest=1),
+            Chore(site, Cleaner(site, workers.pool.host).clean, rest=1),
         ]
         workers.warm_up()
         for thread in (*chores, threading.Thread(target=calendar.warm_standings, daemon=True)):

@@ -1,8 +1,11 @@
 """Bots and their versions."""
 
+from typing import IO
+
+from flask import Response, send_file
 from msgspec import Struct
 
-from referee.service import bots, results
+from referee.service import bots, results, uploads
 from referee.service.bots import BotView, Submission
 from referee.service.paging import Page, Paging
 from referee.web.api.routes import route
@@ -14,9 +17,15 @@ class Log(Struct):
 
 
 @route("POST", "/bots", "team", 201)
-def submit_bot(body: Submission) -> BotView:
+def submit_bot(body: Submission, upload: IO[bytes] | None) -> BotView:
     """Submit a bot, or a new version of one. It is `checking` until it has played its qualifying game."""
-    return bots.submit(site(), actor(), body)
+    return uploads.submit(site(), actor(), body, upload)
+
+
+@route("GET", "/platform", "team")
+def get_platform() -> uploads.Platform:
+    """What to build an image for, or why the site cannot take one, and how much room the team has."""
+    return uploads.get_platform(site(), actor())
 
 
 @route("GET", "/bots", "reader")
@@ -41,6 +50,13 @@ def list_versions(name: str, paging: Paging) -> Page[BotView]:
 def read_log(name: str, version: int | None = None) -> Log:
     """What a hosted bot printed. Only its team and the organiser can read it."""
     return Log(bots.read_log(site(), actor(), name, version))
+
+
+@route("GET", "/bots/{name}/source", "team", media="application/octet-stream")
+def download_source(name: str, version: int | None = None) -> Response:
+    """A version's Python file or zip, as it was uploaded. Only its team and the organiser can have it."""
+    path, file_name = uploads.source_file(site(), actor(), name, version)
+    return send_file(path, "application/octet-stream", as_attachment=True, download_name=file_name)
 
 
 @route("GET", "/bots/{name}/leagues", "reader")

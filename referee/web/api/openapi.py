@@ -102,8 +102,19 @@ def _operation(declared: Route, schemas: dict[Any, Json]) -> Json:
         "responses": {str(declared.status): success}
         | {status: {"$ref": f"#/components/responses/{status}"} for status in refusals},
     }
-    if declared.body is bytes:
-        file = {"type": "string", "format": "binary"}
+    file = {"type": "string", "format": "binary"}
+    if declared.upload:
+        fields = {"name": _PLAIN[str], "team": _PLAIN[str], "file": file}
+        bodies = {
+            JSON: schemas[declared.body],
+            "multipart/form-data": {"type": "object", "properties": fields, "required": ["name", "file"]},
+            "application/octet-stream": file,
+        }
+        operation["requestBody"] = {
+            "required": True,
+            "content": {kind: {"schema": schema} for kind, schema in bodies.items()},
+        }
+    elif declared.body is bytes:
         form = {"type": "object", "properties": {"file": file}, "required": ["file"]}
         content = {"text/csv": {"schema": {"type": "string"}}, "multipart/form-data": {"schema": form}}
         operation["requestBody"] = {"required": True, "content": content}
@@ -117,6 +128,8 @@ def _parameters(declared: Route) -> Iterator[Json]:
         yield {"name": key, "in": "path", "required": True, "schema": _PLAIN[hint]}
     for key, (hint, _) in declared.in_query.items():
         yield {"name": key, "in": "query", "schema": _PLAIN[plain_type(hint)]}
+    for key in ("name", "team") if declared.upload else ():
+        yield {"name": key, "in": "query", "description": "When the body is a file.", "schema": _PLAIN[str]}
     if declared.paged:
         meaning = "The `next` of the page before. Lists come newest first."
         yield {"name": "cursor", "in": "query", "description": meaning, "schema": _PLAIN[int]}

@@ -1,14 +1,16 @@
 """A request's body and query as typed values, or one sentence that says what is wrong with them."""
 
 import re
-from typing import Any, get_args
+from typing import IO, Any, get_args
 
 import msgspec
 from flask import request
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from referee.errors import BadInput
 from referee.league.settings import check_known, typed_value, whole_number
 from referee.service.paging import MAX_ID
+from referee.web.intake import MAX_BODY
 
 MAX_DEPTH = 8
 
@@ -25,6 +27,7 @@ _KINDS = {
 
 def read_json(shape: type[msgspec.Struct]) -> msgspec.Struct:
     """The Content-Type is ignored, because `curl -d` calls everything a form."""
+    request.max_content_length = MAX_BODY
     content = request.get_data()
     if not content.strip():
         raise BadInput("The body is empty: send a JSON object.")
@@ -39,6 +42,30 @@ def read_json(shape: type[msgspec.Struct]) -> msgspec.Struct:
         raise BadInput(f"The body is not valid JSON: {cause}.") from None
     if not isinstance(given, dict):
         raise BadInput("The body must be a JSON object.")
+    return _as_shape(given, shape)
+
+
+def read_upload(shape: type[msgspec.Struct]) -> tuple[msgspec.Struct, IO[bytes] | None]:
+    """Fields and perhaps a file: a multipart form, a raw file with its fields in the query, or JSON alone."""
+    if request.mimetype == "multipart/form-data" and "boundary" in request.mimetype_params:
+        files = [file.stream for _, file in request.files.items(multi=True)]
+        if len(files) > 1:
+            raise BadInput(f"The form must hold exactly one file, and this one holds {len(files)}.")
+        return _as_shape(request.args.to_dict() | request.form.to_dict(), shape), files[0] if files else None
+    if "name" in request.args and not request.is_json:
+        return _as_shape(request.args.to_dict(), shape), request.stream
+    try:
+        return read_json(shape), None
+    except (BadInput, RequestEntityTooLarge):
+        large = (request.content_length or 0) > MAX_BODY
+        if request.is_json or not (large or request.get_data().lstrip()[:1] not in (b"", b"{", b"[")):
+            raise
+        raise BadInput(
+            "The body is not JSON. To send it as the bot's file, add ?name=NAME to the address."
+        ) from None
+
+
+def _as_shape(given: dict[str, Any], shape: type[msgspec.Struct]) -> msgspec.Struct:
     check_known("field", given, shape.__struct_fields__)
     try:
         return msgspec.convert(given, shape)

@@ -14,7 +14,7 @@ from referee.league.settings import typed_value, whole_number
 from referee.service.access import need_organiser, need_reader, need_sign_in
 from referee.service.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
 from referee.web.api.names import NameConverter, keeping_slashes
-from referee.web.api.reading import read_file, read_json, read_query
+from referee.web.api.reading import read_file, read_json, read_query, read_upload
 from referee.web.asking import actor, site
 
 PREFIX = "/api/v1"
@@ -40,6 +40,7 @@ class Route:
     """Each parameter's type and default."""
     paged: bool
     body: Any
+    upload: bool
     reply: Any
 
 
@@ -51,19 +52,23 @@ def route(
 ) -> Callable[[Handler], Handler]:
     """Declare a route by its handler's signature, and describe it by the handler's docstring.
 
-    A parameter named in `path` comes from there. `body` is a Struct, or bytes for a file. `paging` is
-    the cursor and the limit. Any other comes from the query. The return type is the reply's, and a
-    handler that makes its own Response gives `media` or `reply` instead.
+    A parameter named in `path` comes from there. `body` is a Struct, or bytes for a file. `upload` is a
+    large file that may come with the Struct. `paging` is the cursor and the limit. Any other comes from
+    the query. The return type is the reply's, and a handler that makes its own Response gives `media` or
+    `reply` instead.
     """
 
     def declare(handler: Handler) -> Handler:
         hints = get_type_hints(handler)
         returned, body, paged = hints.pop("return"), hints.pop("body", None), bool(hints.pop("paging", None))
+        upload = bool(hints.pop("upload", None))
         in_path = {key: hints.pop(key) for key in re.findall(r"{(\w+)}", path)}
         parameters = inspect.signature(handler).parameters
         in_query = {key: (hint, parameters[key].default) for key, hint in hints.items()}
         shape = reply if returned is Response else returned
-        declared = Route(method, path, who, status, media, handler, in_path, in_query, paged, body, shape)
+        declared = Route(
+            method, path, who, status, media, handler, in_path, in_query, paged, body, upload, shape
+        )
         ROUTES.append(declared)
         blueprint.add_url_rule(
             path.format_map(
@@ -103,7 +108,9 @@ def _answer(declared: Route, given: dict[str, Any]) -> Response:
     given |= {key: read_query(key, *parameter) for key, parameter in declared.in_query.items()}
     if declared.paged:
         given["paging"] = Paging(read_query("cursor", int, None), _limit())
-    if declared.body:
+    if declared.upload:
+        given["body"], given["upload"] = read_upload(declared.body)
+    elif declared.body:
         given["body"] = read_file() if declared.body is bytes else read_json(declared.body)
 
     result = declared.handler(**given)

@@ -57,6 +57,9 @@ def change_options() -> Response:
         require_sign_in=ticked("require_sign_in"),
         qualifying_deadline_ms=value("qualifying_deadline_ms"),
         allowed_hosts=text("allowed_hosts").replace(",", " ").split(),
+        allowed_registries=text("allowed_registries").replace(",", " ").split(),
+        runtime_image=text("runtime_image"),
+        quota_mb=value("quota_mb"),
     )
     try:
         options.change_options(site(), actor(), changes)

@@ -1,10 +1,12 @@
 """A team's own page: its bots, submitting one, the leagues that it can enter, and its token."""
 
+from typing import IO
+
 from flask import Response, flash, request
 
-from referee.errors import PikkError
+from referee.errors import BadInput, PikkError
 from referee.hosting.sources import SAMPLES
-from referee.service import bots, teams
+from referee.service import bots, teams, uploads
 from referee.service.access import need_sign_in
 from referee.service.league_views import get_league, list_leagues
 from referee.web import asking
@@ -18,7 +20,7 @@ def team() -> Response:
     if request.method != "POST":
         return _page()
     try:
-        bot = bots.submit(site(), actor(), _submission())
+        bot = uploads.submit(site(), actor(), _submission(), _file())
     except PikkError as refusal:
         return _page(refusal)
     flash(f"Version {bot.version} of {bot.name} is submitted.")
@@ -39,8 +41,17 @@ def _submission() -> bots.Submission:
         name=text("name"),
         url=text("url") if source == "url" else None,
         sample=text("sample") if source == "sample" else None,
+        image=text("image") if source == "image" else None,
         team=text("team").strip() or None,
     )
+
+
+def _file() -> IO[bytes] | None:
+    if text("source") not in ("file", ""):
+        return None
+    if not (file := request.files.get("file")):
+        raise BadInput("Choose a file: a saved image, a Python file, or a zip with bot.py.")
+    return file.stream
 
 
 def _page(refusal: PikkError | None = None) -> Response:
@@ -51,6 +62,7 @@ def _page(refusal: PikkError | None = None) -> Response:
         refusal,
         bots=bots.list_bots(site(), actor(), asked_page(), mine=not organiser),
         samples=SAMPLES,
+        room=uploads.get_platform(site(), actor()),
         takes_urls=organiser or bool(site().options.allowed_networks),
         leagues=[get_league(site(), actor(), league.id) for league in leagues if league.taking_entries],
         teams=every(lambda paging: teams.list_teams(site(), actor(), paging)) if organiser else [],

@@ -1,12 +1,13 @@
 """The list of bots, and all that is known about one."""
 
-from flask import Response, render_template, request
+from flask import Response, render_template, request, send_file
 from markupsafe import Markup
 
 from referee.service.bots import BotView, get_bot, list_bots, list_versions, read_log
 from referee.service.league_views import get_league
 from referee.service.paging import Paging
 from referee.service.results import get_statistics, list_faults, list_showings
+from referee.service.uploads import source_file
 from referee.web.asking import actor, site
 from referee.web.pages.live import Live, answer
 from referee.web.pages.routing import blueprint, paging
@@ -56,6 +57,12 @@ def live_bot(name: str) -> Response:
 def log(name: str) -> Response:
     text = read_log(site(), actor(), name, request.args.get("version", type=int))
     return Response(text or "This version has printed nothing.\n", mimetype="text/plain")
+
+
+@blueprint.get("/sources/<path:name>")
+def source(name: str) -> Response:
+    path, file_name = source_file(site(), actor(), name, request.args.get("version", type=int))
+    return send_file(path, "application/octet-stream", as_attachment=True, download_name=file_name)
 
 
 def _live(view: BotView) -> Live:

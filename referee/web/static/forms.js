@@ -68,18 +68,27 @@
     estimate(0);
   }
 
+  const takeParts = (fresh) => {
+    for (const part of all("[data-follows]")) {
+      part.replaceChildren(...(fresh.getElementById(part.id)?.childNodes ?? []));
+    }
+  };
+  let following = 0;
   const followVerdicts = async () => {
+    const turn = ++following;
     while (document.querySelector("[data-checking]")) {
       await pause(1000);
       const reply = await fetch(location.href).catch(() => null);
       if (reply?.status === 401) return;
       if (!reply?.ok) continue;
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-      if (fresh.querySelectorAll("[data-checking]").length === all("[data-checking]").length) continue;
-      for (const part of all("[data-follows]")) {
-        part.replaceChildren(...(fresh.getElementById(part.id)?.childNodes ?? []));
-      }
+      if (turn !== following) return;
+      if (fresh.querySelectorAll("[data-checking]").length !== all("[data-checking]").length) takeParts(fresh);
     }
   };
   followVerdicts();
+  document.addEventListener("submitted", ({ detail: fresh }) => {
+    takeParts(fresh);
+    followVerdicts();
+  });
 }

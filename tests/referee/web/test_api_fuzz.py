@@ -28,6 +28,7 @@ class OwnHostsOnly(requests.Session):
         self.trust_env = False
         self.sent = 0
         self.ours = {"url": bot_url, "allowed_hosts": ["127.0.0.1"]}
+        self.ours |= {"image": None, "allowed_registries": [], "runtime_image": ""}
 
     def send(self, request, **more):
         if request.body and request.path_url != "/api/v1/teams/roster":

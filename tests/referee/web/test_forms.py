@@ -196,8 +196,9 @@ def test_options_are_saved_whole_or_not_at_all(served, organiser):
     refused = organiser.post("/organiser/options", **typed | {"qualifying_deadline_ms": "soon"})
     assert (refused.status_code, shown("title", refused)) == (400, "Class 9B")
     assert served.get("/options")["title"] == "Pikk"
-    organiser.post("/organiser/options", **typed)
+    organiser.post("/organiser/options", **typed, quota_mb="50", allowed_registries="127.0.0.1:1/Class/")
     options = served.get("/options")
+    assert (options["quota_mb"], options["allowed_registries"]) == (50, ["127.0.0.1:1/class"])
     assert (options["qualifying_deadline_ms"], options["allowed_hosts"]) == (750, ["127.0.0.1", "127.0.0.2"])
 
 

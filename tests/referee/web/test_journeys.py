@@ -53,6 +53,7 @@ def download(person, link):
 
 def submit(team, name, url):
     team.get_by_label("Bot name").fill(name)
+    team.get_by_label("A server that you run").check()
     team.get_by_label("URL", exact=True).fill(url)
     press(team, "Submit the bot")
 

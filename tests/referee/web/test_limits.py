@@ -1,4 +1,4 @@
-from referee.web.server import MAX_BODY
+from referee.web.intake import MAX_BODY
 from tests.referee.web.api_site import refused, send, shared_site  # noqa: F401
 
 

@@ -1,0 +1,57 @@
+"""`pikk submit`"""
+
+import click
+
+
+@click.command()
+@click.argument("source")
+@click.option(
+    "--name", help="The bot's name. The same name again makes a new version.  [default: from SOURCE]"
+)
+@click.option(
+    "--server", required=True, envvar="PIKK_SERVER", metavar="URL", help="The site, or set PIKK_SERVER."
+)
+@click.option("--token", required=True, envvar="PIKK_TOKEN", help="Your team's token, or set PIKK_TOKEN.")
+@click.option("--team", help="For the organiser: the team whose bot this is.")
+def submit(source: str, name: str | None, server: str, token: str, team: str | None) -> None:
+    """Send a bot to a site, and wait for its verdict.
+
+    SOURCE is a folder with a Dockerfile, which is built on this machine; a folder with bot.py; a Python
+    file, a zip or a saved image; docker:IMAGE; a URL; or a sample bot.
+    """
+    import tempfile
+    from pathlib import Path
+
+    from referee.cli.client import Client
+    from referee.cli.packing import default_name, pack, plain_fields
+    from referee.errors import BadInput, BotDown
+    from referee.league.settings import check_name
+
+    fields = plain_fields(source)
+    name = check_name(default_name(source) if name is None else name)
+    bot = {"name": name} | ({"team": team} if team else {})
+    client = Client(server, token)
+    site = client.platform()
+    if fields:
+        submitted = client.submit(bot | fields)
+    elif not site.platform:
+        raise BadInput(site.reason)
+    else:
+        client.check_owner(name)
+        with tempfile.TemporaryDirectory(prefix="pikk-submit-") as scratch:
+            file = pack(source, site.platform, Path(scratch), compress=not client.on_loopback)
+            if not file:
+                submitted = client.submit(bot | {"image": source.removeprefix("docker:")})
+            elif (size := file.stat().st_size) > site.max_bytes:
+                raise BadInput(
+                    f"The bot takes {size / 1e6:,.0f} MB, and the site's limit is {site.max_bytes / 1e6:,.0f} MB."
+                )
+            else:
+                submitted = client.upload(bot, file)
+
+    version = f"Version {submitted.version} of {submitted.name}"
+    click.echo(f"{version} is playing its qualifying game.", err=True)
+    verdict = client.verdict(submitted)
+    if verdict.status != "ready":
+        raise BotDown(f"{version} is rejected. {verdict.reason}")
+    click.echo(f"{version} is ready: {client.page_of(submitted.name)}")
