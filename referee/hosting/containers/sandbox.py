@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from docker.types import Mount
+# The whole package first: a part of it fails to import while another thread is importing the rest.
+import docker
 
 from referee.errors import RefereeFailure
 from referee.hosting.containers import images
@@ -81,14 +82,14 @@ class Sandbox:
                 self._berth = Berth(self._engine, base, self._memory, *self._socket_folder())
             return self._berth
 
-    def _socket_folder(self) -> tuple[Path, Mount]:
+    def _socket_folder(self) -> tuple[Path, docker.types.Mount]:
         """Open to the sidecars' user, but inside a volume or a private folder that no other user can enter."""
         folder = Path(tempfile.mkdtemp(prefix=f"pikk-{self._engine.owner}-", dir=self._socket_home))
         self._keeper.tell(f"sandbox {folder}")
         if volume := os.environ.get("PIKK_SOCKET_VOLUME"):
-            mount = Mount(SOCKETS, volume)
+            mount = docker.types.Mount(SOCKETS, volume)
         else:
             (folder := folder / "seats").mkdir()
-            mount = Mount(f"{SOCKETS}/{folder.name}", str(folder), type="bind")
+            mount = docker.types.Mount(f"{SOCKETS}/{folder.name}", str(folder), type="bind")
         folder.chmod(0o777)
         return folder, mount
