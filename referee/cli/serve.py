@@ -26,6 +26,7 @@ def serve(host: str, port: int, data: Path, behind_proxy: bool, **machine: Any) 
     import signal
     from contextlib import closing
 
+    from referee.hosting.remote import in_container
     from referee.service.access import organiser_at_start
     from referee.service.background.staff import sole_use, staffed
     from referee.service.site import Site
@@ -48,7 +49,7 @@ def serve(host: str, port: int, data: Path, behind_proxy: bool, **machine: Any) 
         click.echo(f"Pikk is at {address}\nOrganiser's sign-in link: {address}/sign-in/{link}")
         if token:
             click.echo(f"Organiser's API token, shown only this once: {token}")
-        if host == "0.0.0.0" and (shared := network_address()):
+        if host == "0.0.0.0" and not in_container() and (shared := network_address()):
             click.echo(
                 f"Other machines reach it at {shared}. Sign in there, and the links you make will work for them."
             )

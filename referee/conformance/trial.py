@@ -38,7 +38,7 @@ class Step(Struct):
 
 @dataclass
 class Trial:
-    on_step: Callable[[Step], None]
+    on_step: Callable[[Step], None] = lambda step: None
     steps: list[Step] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     info: Info | None = None

@@ -13,6 +13,10 @@ from referee.table.greeting import greet
 _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 
 
+def in_container() -> bool:
+    return any(mark.exists() for mark in _CONTAINER_MARKS)
+
+
 def greet_url(source: Source, terms: Terms) -> Info:
     try:
         info = run(greet(source.address, terms.startup_seconds))
@@ -25,7 +29,7 @@ def greet_url(source: Source, terms: Terms) -> Info:
 def _localhost_hint(address: Address) -> str:
     host = address.host_and_port[0]
     local = host in ("localhost", "::1", "0.0.0.0") or host.startswith("127.")
-    if local and any(mark.exists() for mark in _CONTAINER_MARKS):
+    if local and in_container():
         return (
             f"; the referee runs in a container, where {host} is that container and not your machine, "
             "so use host.docker.internal or your machine's address"

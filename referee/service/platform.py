@@ -39,7 +39,7 @@ def _platform_or_reason(_period: float) -> tuple[str | None, str | None]:
 
 def host_image(reference: str) -> str | None:
     """The id of an image on the engine, for the organiser alone. Nothing is pulled."""
-    from docker.errors import APIError
+    import docker
 
     from referee.hosting.containers import engine
 
@@ -48,7 +48,7 @@ def host_image(reference: str) -> str | None:
     with engine.our_failure(f"it looked for {reference}"), closing(engine.connect()) as api:
         try:
             return str(api.inspect_image(reference)["Id"])
-        except APIError:
+        except docker.errors.APIError:
             return None
 
 

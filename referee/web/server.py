@@ -45,7 +45,7 @@ def server_for(app: Flask, listener: socket.socket, behind_proxy: bool) -> BaseW
     server = create_server(
         app,
         sockets=[listener],
-        threads=12,
+        threads=24,
         connection_limit=900,
         asyncore_use_poll=True,
         channel_timeout=60,

@@ -9,11 +9,12 @@ from collections import Counter
 from sqlalchemy import select
 
 from protocol.rules import Rules
-from referee.conformance.trial import Trial, try_bot
+from referee.conformance.trial import Step, Trial, try_bot
 from referee.errors import RefereeFailure
 from referee.hosting.crew import Terms
 from referee.league.scheduler import Scheduler
 from referee.league.workers import Workers
+from referee.service.background.chore import storage_trouble
 from referee.service.bots import log_name, source_of
 from referee.service.site import Site
 from referee.store.models import Ladder, League, Version
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 THREADS = 8
 _AT_ONCE_FOR_A_TEAM = 2
-_RETRY_SECONDS = 5
+_RETRY_SECONDS = (2, 15)
 
 
 class Qualifier:
@@ -51,21 +52,31 @@ class Qualifier:
 
     def _qualify(self, version: Version) -> None:
         try:
-            trial = self._try(version)
+            trial = self._try_thrice(version)
             if not self.stopping:  # our own stop ends the bot too, which is no fault of its own
                 self._record(version.id, trial)
         except Exception as error:
             if not self.stopping:
-                log.error(
-                    "A qualifying game will be tried again: %s",
-                    error,
-                    exc_info=not isinstance(error, RefereeFailure),
-                )
-                time.sleep(_RETRY_SECONDS)
+                log.error("A qualifying game will be tried again", exc_info=not storage_trouble(error))
+                time.sleep(_RETRY_SECONDS[0])
         finally:
             with self._lock:
                 del self._in_hand[version.id]
             self._site.changed()
+
+    def _try_thrice(self, version: Version) -> Trial:
+        """A verdict must come, or the author and any league that waits for it would wait for ever."""
+        waits = list(_RETRY_SECONDS)
+        while True:
+            try:
+                return self._try(version)
+            except RefereeFailure as failure:
+                if not self.stopping:
+                    log.error("A qualifying game failed on our side: %s", failure)
+                if not waits:
+                    problem = f"The site could not run this version, which is not the bot's fault. {failure}"
+                    return Trial(steps=[Step("", f"{problem} Tell the organiser, and submit it again.")])
+                time.sleep(waits.pop(0))
 
     def _try(self, version: Version) -> Trial:
         source = source_of(self._site, version)
