@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from referee.cli.options import machine_options, machine_workers
+from referee.cli.options import game_options, machine_options, machine_workers, startup_option
 
 if TYPE_CHECKING:
     from referee.league.folder import LeagueFolder
@@ -18,12 +18,10 @@ DEFAULT_OUT = "pikk-league"
 @click.argument("bots", nargs=-1, metavar="[BOT]...")
 @click.option("--players", type=int, help="Players at a table: 2, 3 or 4.  [default: 4]")
 @click.option("--sets", type=int, help="Duplicate sets for each pairing.  [default: 10]")
-@click.option("--seed", help="Fixes the deals.  [default: 256 random bits]")
-@click.option("--deadline-ms", type=int, help="Time for each reply.  [default: 500]")
-@click.option("--rule", "rules", multiple=True, metavar="KEY=VALUE", help="A house rule, such as target=300.")
+@game_options
 @machine_options
 @click.option("--out", metavar="DIR", help=f"Folder for the results.  [default: {DEFAULT_OUT}]")
-@click.option("--startup-seconds", type=int, help="How long a bot may take to come up.  [default: 30]")
+@startup_option
 @click.option(
     "--config", "config_path", type=click.Path(path_type=Path), help="Read these settings from TOML."
 )

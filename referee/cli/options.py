@@ -29,6 +29,22 @@ bot_memory_option = click.option(
     envvar="PIKK_BOT_MEMORY_MB",
     help="Memory for each container.",
 )
+startup_option = click.option(
+    "--startup-seconds", type=int, help="How long a bot may take to come up.  [default: 30]"
+)
+
+
+def game_options(command: Command) -> Command:
+    """How the games are dealt and played, in a league and a duel alike."""
+    for option in (
+        click.option(
+            "--rule", "rules", multiple=True, metavar="KEY=VALUE", help="A house rule, such as target=300."
+        ),
+        click.option("--deadline-ms", type=int, help="Time for each reply.  [default: 500]"),
+        click.option("--seed", help="Fixes the deals.  [default: 256 random bits]"),
+    ):
+        command = option(command)
+    return command
 
 
 def machine_options(command: Command) -> Command:

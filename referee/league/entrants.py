@@ -36,6 +36,15 @@ def parse_entries(bots: Sequence[str], rules: Rules) -> list[Entry]:
     return entries
 
 
+def parse_rivals(first: str, second: str) -> list[Entry]:
+    """The two bots of a duel. Namesakes are numbered, unless they are URLs that their paths tell apart."""
+    one, other = entries = [parse_entry(first), parse_entry(second)]
+    paths_differ = one.provisional and other.provisional and one.source.shown != other.source.shown
+    if one.name.casefold() != other.name.casefold() or paths_differ:
+        return entries
+    return [Entry(f"{e.name[: MAX_NAME - 2]}-{number}", e.source) for number, e in enumerate(entries, 1)]
+
+
 def parse_entry(bot: str) -> Entry:
     name, text = split_name(bot)
     source = parse_source(text)

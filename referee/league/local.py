@@ -9,11 +9,10 @@ from msgspec import structs
 from protocol.messages import Info
 from referee.errors import BadInput, RefereeFailure
 from referee.game.deals import hash_of
-from referee.game.records import Summary
 from referee.hosting.crew import Terms
 from referee.league.batch import Entrant, PlayedSet
 from referee.league.entrants import Entry, greet_all
-from referee.league.folder import LeagueFile, LeagueFolder, StoredBot
+from referee.league.folder import LeagueFile, LeagueFolder, StoredBot, StoredGame
 from referee.league.schedule import Plan, Schedule
 from referee.league.scheduler import Running, Scheduler
 from referee.league.settings import Settings, check_entrants
@@ -21,11 +20,13 @@ from referee.league.workers import Workers
 from referee.ratings.tally import Tally
 
 _KEY = "league"
-_summary = msgspec.json.Decoder(Summary).decode
+_stored_game = msgspec.json.Decoder(StoredGame).decode
 
 
 class LocalLeague:
     """Made before any game: the bots have answered, and the stored games have been counted."""
+
+    word = "league"
 
     def __init__(
         self,
@@ -42,13 +43,13 @@ class LocalLeague:
         terms = Terms(settings.rules, settings.deadline_ms, startup_seconds)
 
         if stored := folder.settings():
-            entries = _as_stored(entries, stored, settings, seed, folder)
+            entries = _as_stored(entries, stored, settings, seed, folder, self.word)
             self.file = stored
             # The records are read first, so that a finished league needs none of its bots.
             unmet = tuple(Entrant(entry.name, entry.source, Info(1)) for entry in entries)
             self.schedule = Schedule(Plan(_KEY, unmet, terms, settings.sets, ((1, stored.seed),)))
             self._restore()
-            if not self.schedule.finished:
+            if not self.finished:
                 workers.warm_up()
                 met = tuple(greet_all(entries, _KEY, terms, workers.pool))
                 self.schedule.revise(structs.replace(self.schedule.plan, entrants=met))
@@ -69,22 +70,29 @@ class LocalLeague:
     def games_total(self) -> int:
         return self.schedule.sets_total * self.file.rules.sides
 
+    @property
+    def finished(self) -> bool:
+        return self.schedule.finished
+
     def play(self, on_progress: Callable[[], None], stopping: Callable[[], bool]) -> None:
         scheduler = Scheduler(self._workers)
         scheduler.add(Running(self.schedule, self._store))
-        while not self.schedule.finished and not stopping():
+        while not self.finished and not stopping():
             scheduler.step()
             on_progress()
-            if self.schedule.paused and not scheduler.busy:
+            if self.schedule.paused and not scheduler.busy and not self.finished:
                 raise RefereeFailure(
-                    f"{self.schedule.paused} The league is paused after three such failures, "
+                    f"{self.schedule.paused} The {self.word} is paused after three such failures, "
                     "and the same command resumes it."
                 )
         self._folder.sync()
 
     def _store(self, played: PlayedSet) -> None:
         self._folder.append(played.records)
-        self.tally.add_set([_summary(record) for record in played.records])
+        self._count([_stored_game(record) for record in played.records])
+
+    def _count(self, games: Sequence[StoredGame]) -> None:
+        self.tally.add_set(games)
 
     def _restore(self) -> None:
         for games in self._folder.stored_sets(self.file.rules.sides):
@@ -94,17 +102,22 @@ class LocalLeague:
                 raise BadInput(
                     f"{self._folder.games} is damaged: set {games[0].set} is repeated, or not of this league."
                 )
-            self.tally.add_set(games)
+            self._count(games)
 
 
 def _as_stored(
-    entries: Sequence[Entry], stored: LeagueFile, settings: Settings, seed: str | None, folder: LeagueFolder
+    entries: Sequence[Entry],
+    stored: LeagueFile,
+    settings: Settings,
+    seed: str | None,
+    folder: LeagueFolder,
+    word: str,
 ) -> list[Entry]:
     """The entries under their stored names, if this is the same league."""
 
     def refusal(difference: str) -> BadInput:
         return BadInput(
-            f"{folder.path} holds a league with other settings ({difference}): "
+            f"{folder.path} holds a {word} with other settings ({difference}): "
             "repeat its command to resume it, or choose another --out."
         )
 

@@ -1,9 +1,11 @@
 """CSV that Excel opens with its accents intact, and in which no cell is run as a formula."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 # Where the list separator is ";", Excel ignores our quotes, so a cell can also begin in the middle of ours.
@@ -11,12 +13,18 @@ _FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@－＝＋＠])')
 
 
 def as_spreadsheet(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
+    # Without the byte order mark, Excel reads the file in the system's legacy code page.
+    return codecs.BOM_UTF8 + b"".join(spreadsheet_lines(headers, rows))
+
+
+def spreadsheet_lines(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(_distinct(map(_defused, headers)))
-    writer.writerows(map(_defused, row) for row in rows)
-    # Without the byte order mark, Excel reads the file in the system's legacy code page.
-    return text.getvalue().encode("utf-8-sig")
+    for cells in chain([_distinct(map(_defused, headers))], (map(_defused, row) for row in rows)):
+        writer.writerow(cells)
+        yield text.getvalue().encode()
+        text.seek(0)
+        text.truncate()
 
 
 def _defused(value: object) -> str:

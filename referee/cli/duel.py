@@ -1,0 +1,104 @@
+"""`pikk duel`"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from referee.cli.options import game_options, machine_options, machine_workers, startup_option
+
+if TYPE_CHECKING:
+    from referee.league.duel import Duel
+
+DEFAULT_MARGIN = 30
+DEFAULT_MAX_GAMES = 4000
+
+
+@click.command()
+@click.argument("bots", nargs=2, metavar="BOT BOT")
+@click.option("--players", type=int, help="Players at a table: 2 or 4.  [default: 4]")
+@click.option(
+    "--margin",
+    type=float,
+    default=DEFAULT_MARGIN,
+    show_default=True,
+    metavar="ELO",
+    help="The smallest lead worth finding. Half the margin takes four times the games.",
+)
+@click.option("--max-games", default=DEFAULT_MAX_GAMES, show_default=True, help="Give up after this many.")
+@game_options
+@machine_options
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep the records and logs here.")
+@startup_option
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+def duel(
+    bots: tuple[str, str],
+    players: int | None,
+    margin: float,
+    max_games: int,
+    seed: str | None,
+    deadline_ms: int | None,
+    rules: tuple[str, ...],
+    out: Path | None,
+    startup_seconds: int | None,
+    as_json: bool,
+    **machine: Any,
+) -> None:
+    """Play two bots until it is clear which is stronger.
+
+    A BOT is [name=]source, as for a league. Equal bots end with no verdict at least 19 times in 20.
+    With --out, the same command resumes a duel that was cut off.
+    """
+    from contextlib import ExitStack, closing
+    from tempfile import TemporaryDirectory
+
+    import msgspec
+
+    from referee.cli.config import parse_rules
+    from referee.cli.progress import stop_requests
+    from referee.errors import BadInput
+    from referee.league.duel import Duel
+    from referee.league.entrants import parse_rivals
+    from referee.league.folder import LeagueFolder
+    from referee.league.settings import MAX_SETS, check_seed, check_settings, check_startup, whole_number
+    from referee.report.duel import duel_text
+
+    sets = whole_number("--max-games", max_games, 2, 2 * MAX_SETS) // 2
+    settings = check_settings(parse_rules(rules, players), sets, deadline_ms)
+    if settings.rules.sides != 2:
+        raise BadInput("A duel needs a game of two sides: use --players 2 or 4, or pikk league for three.")
+    if not 1 <= margin <= 400:
+        raise BadInput(f"--margin must be from 1 to 400 Elo, not {margin:g}.")
+    entries = parse_rivals(*bots)
+    seed = None if seed is None else check_seed(seed)
+    startup = check_startup(startup_seconds)
+
+    with ExitStack() as stack:
+        path = out or Path(stack.enter_context(TemporaryDirectory(prefix="pikk-duel-")))
+        workers = machine_workers(path, **machine)
+        folder = stack.enter_context(LeagueFolder(path))
+        with closing(workers):
+            played = Duel(folder, entries, settings, seed, startup, workers, margin)
+            if games := 2 * played.evidence.sets:
+                click.echo(f"{out} already holds {games:,} of this duel's games.", err=True)
+            _play(played, stack.enter_context(stop_requests()))
+        result = played.result()
+        report = msgspec.json.format(msgspec.json.encode(result))
+        folder.write("duel.json", report + b"\n")
+    click.echo(report if as_json else duel_text(result))
+    if result.stopped == "interrupted":
+        raise SystemExit(130)
+
+
+def _play(played: "Duel", stopping: Callable[[], bool]) -> None:
+    from referee.cli.progress import progress
+
+    evidence = played.evidence
+    with progress(played.games_total, 2 * evidence.sets) as show:
+
+        def report() -> None:
+            losses, draws, wins = evidence.losses_draws_wins
+            show(2 * evidence.sets, f"at most. {evidence.names[0]}: {wins} won, {draws} drawn, {losses} lost")
+
+        played.play(report, stopping)
