@@ -26,10 +26,14 @@ Z_95 = 1.96
 _decode = msgspec.json.Decoder(Decision).decode
 
 
-def play_game(bots: Sequence[Bot], rules: Rules, seed: str, set_id: str, rotation: int = 0) -> Game:
+def play_game(
+    bots: Sequence[Bot], rules: Rules, seed: str, set_id: str, rotation: int = 0, deadline_ms: int = 500
+) -> Game:
     """Play one game between the bots, given by side. They see the requests that a referee would send."""
     game = Game(rules, partial(deals.shuffle, seed, set_id, rules.players))
-    views = Views(game, [deals.game_id(seed, set_id, rotation, seat) for seat in range(rules.players)], 500)
+    views = Views(
+        game, [deals.game_id(seed, set_id, rotation, seat) for seat in range(rules.players)], deadline_ms
+    )
     while turn := game.turn:
         seat, question, legal = turn
         move = bots[seat % rules.sides].answer(question, _decode(views.request(turn)))

@@ -7,7 +7,7 @@ FROM $PIKK_BASE_IMAGE AS files
 COPY constraints.txt wheel[s] /build/
 RUN cd /build && python3 -m venv venv \
     && if ls *.whl >/dev/null 2>&1; then export PIP_NO_INDEX=1; fi \
-    && venv/bin/pip install --quiet --no-cache-dir --find-links . -c constraints.txt --target /bot flask msgspec waitress
+    && venv/bin/pip install --quiet --no-cache-dir --find-links . -c constraints.txt --target /bot flask msgspec numpy waitress
 COPY protocol /bot/protocol
 COPY sample_bots /bot/sample_bots
 

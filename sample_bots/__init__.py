@@ -4,7 +4,11 @@ from importlib import import_module
 
 from sample_bots.bot import Bot
 
-_MODULES = {"random": "sample_bots.random_bot", "heuristic": "sample_bots.heuristic"}
+_MODULES = {
+    "random": "sample_bots.random_bot",
+    "heuristic": "sample_bots.heuristic",
+    "search": "sample_bots.search",
+}
 NAMES = tuple(_MODULES)
 
 

@@ -28,7 +28,9 @@ def test_heuristic_beats_random(players):
 def test_every_move_is_legal_under_house_rules_and_around_nils(name, players, house):
     bot = load(name)
     always_nil = Bot(lambda decision: 0, bot.play, bot.draw, lambda decision: True)
-    game = play_game([bot, always_nil, bot], Rules(players=players, max_hands=4, **house), "test", name)
+    game = play_game(
+        [bot, always_nil, bot], Rules(players=players, max_hands=4, **house), "test", name, deadline_ms=50
+    )
     assert game.result is not None
 
 
