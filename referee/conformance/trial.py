@@ -1,20 +1,14 @@
-"""Tries a bot in one seat: a short game at each table size that it declares."""
+"""Tries a bot in one seat: a hand and the awkward positions, at each table size that it declares."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from secrets import token_hex
 
-from msgspec import Struct
-
-from protocol.messages import Info, Question
-from protocol.rules import Rules
+from protocol.messages import Info
+from referee.conformance.steps import Examiner, Step, pace
 from referee.errors import BadInput, BotDown
-from referee.game.game import default_move
-from referee.game.illegal import why_illegal
-from referee.game.sets import SetGame
 from referee.hosting.crew import Terms
 from referee.hosting.instance import Instance, StartRefused
 from referee.hosting.pool import Booking, Pool
@@ -22,18 +16,11 @@ from referee.hosting.remote import greet_url
 from referee.hosting.sources import Source
 from referee.table.address import Address
 from referee.table.clock import Clock, run
-from referee.table.greeting import practice_game
 from referee.table.line import Line
-from referee.table.replies import BotFault
 
-HANDS = 2
+__all__ = ["Step", "Trial", "try_bot"]
 
-
-class Step(Struct):
-    title: str
-    problem: str | None = None
-    request: tuple[Question, bytes] | None = None
-    """The one that the bot failed on."""
+_SILENCES_TO_GIVE_UP = 3
 
 
 @dataclass
@@ -60,14 +47,17 @@ def try_bot(
     pool: Pool,
     cpu: int | None = None,
     on_step: Callable[[Step], None] = lambda step: None,
+    *,
+    go_on: bool = False,
 ) -> Trial:
+    """Stops at the first failure, or with `go_on` only when the bot has ended or keeps failing to answer."""
     trial = Trial(on_step)
     title = "It starts and answers GET /"
     try:
         with _seated(source, log_name, terms, pool, cpu) as (address, info, instance):
             trial.info = info
             trial.add(Step(title))
-            run(_play(trial, address, info, instance, terms.deadline_ms))
+            run(_examine(trial, address, info, instance, terms.deadline_ms, go_on))
             trial.seat_bytes = (instance and instance.rest()) or 0
     except (StartRefused, BadInput) as refusal:
         trial.add(Step(title, str(refusal)))
@@ -89,48 +79,28 @@ def _seated(
         yield crew.instances[0].address, crew.info, crew.instances[0]
 
 
-async def _play(
-    trial: Trial, address: Address, info: Info, instance: Instance | None, deadline_ms: int
+async def _examine(
+    trial: Trial, address: Address, info: Info, instance: Instance | None, deadline_ms: int, go_on: bool
 ) -> None:
+    silences = 0
     with Clock(deadline_ms) as clock:
-        line = Line(address, clock)
-        for players in sorted({*info.players}, reverse=True):
-            step = Step(f"It plays a game with {players} players")
-            await _play_seat(trial, step, line, practice_game(Rules(players, max_hands=HANDS), deadline_ms))
+        async for step in Examiner(Line(address, clock), deadline_ms, trial.seconds).steps(info):
             if step.problem and instance:
+                if step.fault == "unreachable" or not trial.failure:
+                    await asyncio.sleep(0.3)  # for its last output, and its exit status, to arrive
                 step.problem += await asyncio.to_thread(_cause, instance)
+            silences = silences + 1 if step.fault in ("timeout", "unreachable") else 0
+            hopeless = step.problem and (silences >= _SILENCES_TO_GIVE_UP or (instance and instance.ending()))
+            if hopeless and go_on:
+                step.problem = f"{step.problem} The other steps were not tried."
             trial.add(step)
-            if step.problem:
+            if hopeless or (step.problem and not go_on):
                 return
-
-
-async def _play_seat(trial: Trial, step: Step, line: Line, dealt: SetGame) -> None:
-    """The bot has seat 0, and the referee plays the others."""
-    game = dealt.game
-    while turn := game.turn:
-        seat, question, legal = turn
-        if seat:
-            game.advance(default_move(turn))
-            continue
-        body = dealt.views.request(turn)
-        try:
-            reply, seconds = await line.ask(question, body)
-            if isinstance(move := reply[question], BotFault):
-                raise BotFault(move.kind, move.detail)
-            if move not in legal:
-                raise BotFault("illegal", why_illegal(game.hand, turn, move))
-        except BotFault as fault:
-            step.problem = (
-                f"On POST /{question} with {game.rules.players} players, {fault.kind}: {fault.detail}."
-            )
-            step.request = question, body
-            return
-        trial.seconds.append(seconds)
-        game.advance(move)
+    if trial.seconds:
+        trial.add(pace(trial.seconds, deadline_ms))
 
 
 def _cause(instance: Instance) -> str:
-    time.sleep(0.3)  # for its last output, and its exit status, to arrive
     ending, advice = instance.ending(), instance.advice()
     instance.check_host()
     cause = "; ".join(filter(None, [ending and f"it {ending}", advice]))
