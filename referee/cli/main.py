@@ -7,8 +7,13 @@ import sys
 import click
 
 from referee.cli.backup import backup
+from referee.cli.check import check
+from referee.cli.duel import duel
+from referee.cli.export import export
+from referee.cli.init import init
 from referee.cli.league import league
 from referee.cli.rate import rate
+from referee.cli.replay import replay
 from referee.cli.reset_token import reset_token
 from referee.cli.serve import serve
 from referee.cli.submit import submit
@@ -17,7 +22,7 @@ from referee.errors import PikkError
 
 
 @click.group(
-    commands=[league, rate, verify, serve, submit, backup, reset_token],
+    commands=[init, check, league, rate, verify, duel, replay, export, serve, submit, backup, reset_token],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pikk")

@@ -38,7 +38,8 @@ def findings(counts: ArrayLike, margin: float) -> NDArray[np.int64]:
     """A `Finding` for each row of counts."""
     wide = max(margin, WIDE_LEAD)
     means = np.array([score_of(lead) for lead in (0, margin, -margin, wide, -wide)])
-    misfits = _misfit(np.asarray(counts, dtype=float)[..., None, :], means)
+    rows = np.asarray(counts, dtype=float)
+    misfits = _misfit(rows, means[:, None] if rows.ndim > 1 else means).T
     ratios = misfits[..., :1] - misfits[..., 1:]
     narrow = ratios[..., :2]
     evidence = np.logaddexp(narrow + math.log(1 - WIDE_SHARE), ratios[..., 2:] + math.log(WIDE_SHARE))
@@ -73,12 +74,11 @@ def _misfit(counts: Floats, means: Floats) -> Floats:
     By duality this is the most that a steady bet against that mean would have won, in logarithms,
     among the stakes that no result can bankrupt. The winnings are concave in the stake.
     """
-    gains = SCORES - means[:, None]
-    weighted = counts * gains
+    seen = [(counts[..., i], score - means) for i, score in enumerate(SCORES) if counts[..., i].any()]
+    weighted = [(sets * gain, gain) for sets, gain in seen]
     low, high = -1 / (1 - means), 1 / means
+    stake, step = (low + high) / 2, (high - low) / 4
     for _ in range(20):
-        stake = (low + high) / 2
-        rising = (weighted / (1 + stake[..., None] * gains)).sum(axis=-1) > 0
-        low, high = np.where(rising, stake, low), np.where(rising, high, stake)
-    misfit: Floats = (counts * np.log1p(stake[..., None] * gains)).sum(axis=-1)
-    return misfit
+        slope = sum(total / (1 + stake * gain) for total, gain in weighted)
+        stake, step = stake + np.copysign(step, slope), step / 2
+    return sum((sets * np.log1p(stake * gain) for sets, gain in seen), np.zeros_like(stake))
