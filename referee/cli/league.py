@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from referee.league.local import LocalLeague
 
 DEFAULT_OUT = "pikk-league"
+_SHOWCASE = {"sets": 5, "deadline_ms": 100}
+"""A first look should take seconds, and `search` thinks less under a short deadline."""
 
 
 @click.command()
@@ -31,8 +33,9 @@ def league(
 ) -> None:
     """Play a round robin and rank the bots.
 
-    A BOT is [name=]source. A source is a sample bot (random, heuristic), a URL, a Python file,
-    cmd:COMMAND for a server that listens on $PORT, or docker:IMAGE. With no BOT, the sample bots play.
+    A BOT is [name=]source. A source is a sample bot (random, heuristic, search), a URL, a Python file,
+    cmd:COMMAND for a server that listens on $PORT, or docker:IMAGE. With no BOT, the sample bots play,
+    by default 5 sets with a deadline of 100 ms.
 
     The same command resumes a league that was cut off.
     """
@@ -50,6 +53,10 @@ def league(
     memory = {key: options.pop(key) for key in ("bot_memory_mb", "memory_budget_mb")}
     config = read_config(config_path) if config_path else Config()
     config = structs.replace(config, **{key: value for key, value in options.items() if value is not None})
+    if not (bots or config.bots):
+        config = structs.replace(
+            config, **{key: v for key, v in _SHOWCASE.items() if getattr(config, key) is None}
+        )
     settings = check_settings(
         config.rules | parse_rules(rules, options["players"]), config.sets, config.deadline_ms
     )

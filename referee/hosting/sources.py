@@ -11,7 +11,7 @@ from msgspec import Struct
 from referee.errors import BadInput
 from referee.table.address import Address, without_secrets
 
-SAMPLES = ("random", "heuristic")
+SAMPLES = ("random", "heuristic", "search")
 MAX_URL = 2000
 
 

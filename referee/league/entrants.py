@@ -28,10 +28,8 @@ class Entry(Struct, frozen=True):
 
 
 def parse_entries(bots: Sequence[str], rules: Rules) -> list[Entry]:
-    """With no bot named, the sample bots play, and a copy of one fills the table if need be."""
-    entries = [
-        parse_entry(bot) for bot in bots or [*SAMPLES, "random-2=random"][: max(len(SAMPLES), rules.sides)]
-    ]
+    """With no bot named, the sample bots play."""
+    entries = [parse_entry(bot) for bot in bots or SAMPLES]
     check_entrants([entry.source.shown if entry.provisional else entry.name for entry in entries], rules)
     return entries
 
