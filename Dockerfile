@@ -7,7 +7,7 @@ ENV PATH=/opt/pikk/bin:$PATH PIKK_DATA=/data PYTHONUNBUFFERED=1
 COPY pyproject.toml constraints.txt wheel[s] /build/
 RUN cd /build && python3 -m venv /opt/pikk \
     && if ls *.whl >/dev/null 2>&1; then pip config --site set install.no-index true; fi \
-    && python3 -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" >requirements.txt \
+    && python3 -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*p['dependencies'], *p['optional-dependencies']['cluster'], sep='\n')" >requirements.txt \
     && pip install --quiet --no-cache-dir --find-links . -c constraints.txt -r requirements.txt
 
 COPY . /source

@@ -1,36 +1,49 @@
 # The whole platform: `docker compose up`. The settings are in docs/compose.md.
+x-pikk: &pikk
+  build:
+    context: .
+    args:
+      PIKK_BASE_IMAGE: ${PIKK_BASE_IMAGE:-python:3.11-slim}
+  # Compose prefixes a volume's name with the project's, which Compose 1 cannot tell a container.
+  # So the name is read from the mount's source, which ends in NAME/_data.
+  entrypoint:
+    - sh
+    - -c
+    - |
+      export PIKK_SOCKET_VOLUME=$$(sed -n "s|.*/\([^/]*\)/_data $$PIKK_SOCKET_DIR .*|\1|p" /proc/self/mountinfo)
+      if [ -n "$$PIKK_CLUSTER_PASSWORD" ]; then
+        export PIKK_DATABASE_URL=postgresql://pikk:$$PIKK_CLUSTER_PASSWORD@postgresql/pikk
+        export PIKK_BROKER_URL=redis://:$$PIKK_CLUSTER_PASSWORD@redis:6379/0
+      fi
+      exec pikk "$$@"
+    - pikk
+  environment:
+    PIKK_ADMIN_TOKEN: ${PIKK_ADMIN_TOKEN:-}
+    PIKK_BASE_IMAGE: ${PIKK_BASE_IMAGE:-}
+    PIKK_BOT_MEMORY_MB: ${PIKK_BOT_MEMORY_MB:-}
+    PIKK_MEMORY_BUDGET_MB: ${PIKK_MEMORY_BUDGET_MB:-}
+    PIKK_SOCKET_DIR: /sockets
+    PIKK_CLUSTER_PASSWORD: ${PIKK_CLUSTER_PASSWORD:-}
+    PIKK_SERVER: http://pikk:${PIKK_PORT:-8000}
+  extra_hosts:
+    - host.docker.internal:host-gateway
+  init: true
+  restart: unless-stopped
+  # A full pool is hundreds of containers, and the server removes them all before it exits.
+  stop_grace_period: 3m
+
 services:
   pikk:
-    build:
-      context: .
-      args:
-        PIKK_BASE_IMAGE: ${PIKK_BASE_IMAGE:-python:3.11-slim}
-    # Compose prefixes a volume's name with the project's, which Compose 1 cannot tell a container.
-    # So the name is read from the mount's source, which ends in NAME/_data.
-    entrypoint:
-      - sh
-      - -c
-      - |
-        export PIKK_SOCKET_VOLUME=$$(sed -n "s|.*/\([^/]*\)/_data $$PIKK_SOCKET_DIR .*|\1|p" /proc/self/mountinfo)
-        exec pikk "$$@"
-      - pikk
+    <<: *pikk
     # The port is the same inside and outside, so that the printed sign-in link works.
     command: serve --host 0.0.0.0 --port ${PIKK_PORT:-8000} ${PIKK_SERVE_OPTIONS:-}
     ports:
       - "${PIKK_BIND:-127.0.0.1}:${PIKK_PORT:-8000}:${PIKK_PORT:-8000}"
-    environment:
-      PIKK_ADMIN_TOKEN: ${PIKK_ADMIN_TOKEN:-}
-      PIKK_BASE_IMAGE: ${PIKK_BASE_IMAGE:-}
-      PIKK_BOT_MEMORY_MB: ${PIKK_BOT_MEMORY_MB:-}
-      PIKK_MEMORY_BUDGET_MB: ${PIKK_MEMORY_BUDGET_MB:-}
-      PIKK_SOCKET_DIR: /sockets
     volumes:
       - data:/data
       - sockets:/sockets
       # Bots run beside the server, on the same engine. This socket is root on the host: see docs/security.md.
       - /var/run/docker.sock:/var/run/docker.sock
-    extra_hosts:
-      - host.docker.internal:host-gateway
     healthcheck:
       test:
         - CMD
@@ -44,11 +57,43 @@ services:
       interval: 5s
       timeout: 10s
       start_period: 60s
-    init: true
+
+  # The profile `cluster` needs PIKK_CLUSTER_PASSWORD: see docs/cluster.md.
+  worker:
+    <<: *pikk
+    profiles: [cluster]
+    command: worker --cache /cache
+    hostname: compose
+    depends_on: [redis]
+    volumes:
+      - cache:/cache
+      - sockets:/sockets
+      - /var/run/docker.sock:/var/run/docker.sock
+
+  postgresql:
+    image: ${PIKK_POSTGRESQL_IMAGE:-postgres:16}
+    profiles: [cluster]
+    environment:
+      POSTGRES_USER: pikk
+      POSTGRES_PASSWORD: ${PIKK_CLUSTER_PASSWORD:-}
+    volumes:
+      - database:/var/lib/postgresql/data
     restart: unless-stopped
-    # A full pool is hundreds of containers, and the server removes them all before it exits.
-    stop_grace_period: 3m
+
+  redis:
+    image: ${PIKK_REDIS_IMAGE:-redis:7}
+    profiles: [cluster]
+    environment:
+      PIKK_CLUSTER_PASSWORD: ${PIKK_CLUSTER_PASSWORD:-}
+    # It holds nothing that must outlive it, and does not start without a password.
+    command: [sh, -c, 'exec redis-server --save "" --requirepass "$${PIKK_CLUSTER_PASSWORD:?}"']
+    user: "65534"
+    ports:
+      - "${PIKK_BIND:-127.0.0.1}:${PIKK_REDIS_PORT:-6379}:6379"
+    restart: unless-stopped
 
 volumes:
   data:
   sockets:
+  cache:
+  database:

@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("tests.running", "tests.serving")
 
 from tests.containers import base_image, bot_image  # noqa: E402, F401
+from tests.databases import postgresql, postgresql_url, redis  # noqa: E402, F401
 from tests.mock_bot import MockBot  # noqa: E402
 from tests.serving import Served  # noqa: E402
 

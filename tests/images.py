@@ -23,7 +23,11 @@ from tests.running import ROOT
 def wheels():
     """For this Python, so the base image must have the same minor version."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    wanted = [*project["project"]["dependencies"], *project["build-system"]["requires"]]
+    wanted = [
+        *project["project"]["dependencies"],
+        *project["project"]["optional-dependencies"]["cluster"],
+        *project["build-system"]["requires"],
+    ]
     pins = ROOT / "constraints.txt"
     key = repr([wanted, pins.read_text(), sysconfig.get_config_var("SOABI")])
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pikk"

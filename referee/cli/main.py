@@ -12,17 +12,34 @@ from referee.cli.duel import duel
 from referee.cli.export import export
 from referee.cli.init import init
 from referee.cli.league import league
+from referee.cli.move_database import move_database
 from referee.cli.rate import rate
 from referee.cli.replay import replay
 from referee.cli.reset_token import reset_token
 from referee.cli.serve import serve
 from referee.cli.submit import submit
 from referee.cli.verify import verify
+from referee.cli.worker import worker
 from referee.errors import PikkError
 
 
 @click.group(
-    commands=[init, check, league, rate, verify, duel, replay, export, serve, submit, backup, reset_token],
+    commands=[
+        init,
+        check,
+        league,
+        rate,
+        verify,
+        duel,
+        replay,
+        export,
+        serve,
+        submit,
+        worker,
+        backup,
+        reset_token,
+        move_database,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pikk")

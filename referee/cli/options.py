@@ -1,10 +1,14 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from referee.errors import BadInput
 
 if TYPE_CHECKING:
     from referee.league.workers import Workers
@@ -19,6 +23,12 @@ data_option = click.option(
     show_default=True,
     metavar="DIR",
     help="The site's folder.",
+)
+log_option = click.option(
+    "--log-format",
+    type=click.Choice(["json", "text"]),
+    envvar="PIKK_LOG_FORMAT",
+    help="[default: text on a terminal, else one JSON object on each line]",
 )
 bot_memory_option = click.option(
     "--bot-memory-mb",
@@ -73,6 +83,7 @@ def machine_workers(
     workers: object,
     bot_memory_mb: int,
     memory_budget_mb: int | None,
+    upload: Callable[[str], Path] | None = None,
 ) -> "Workers":
     """Without an `owner` to label them with, containers belong to the folder."""
     import hashlib
@@ -83,4 +94,17 @@ def machine_workers(
     from referee.league.workers import Workers
 
     owner = owner or hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
-    return Workers(check_workers(workers), Pool(Host(folder, owner, bot_memory_mb), memory_budget_mb))
+    return Workers(check_workers(workers), Pool(Host(folder, owner, bot_memory_mb, upload), memory_budget_mb))
+
+
+def need_cluster() -> None:
+    if not all(map(find_spec, ("celery", "redis", "psycopg"))):
+        raise BadInput(
+            'PostgreSQL and Redis need the extra "cluster": in Pikk\'s folder, pip install ".[cluster]".'
+        )
+
+
+def database_url() -> str | None:
+    if url := os.environ.get("PIKK_DATABASE_URL"):
+        need_cluster()
+    return url or None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from referee.cli.options import data_option
+from referee.cli.options import data_option, database_url
 
 
 @click.command("reset-token")
@@ -14,7 +14,9 @@ def reset_token(data: Path) -> None:
     from contextlib import closing
 
     from referee.service.access import reset_organiser_token
-    from referee.service.site import existing_site
+    from referee.service.site import Site
+    from referee.store.folder import need_site
 
-    with closing(existing_site(data)) as site:
+    need_site(data)
+    with closing(Site(data, database_url())) as site:
         click.echo(reset_organiser_token(site))

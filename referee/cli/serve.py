@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from referee.cli.options import data_option, machine_options, machine_workers
+from referee.cli.options import (
+    data_option,
+    database_url,
+    log_option,
+    machine_options,
+    machine_workers,
+    need_cluster,
+)
 
 
 @click.command()
@@ -16,41 +23,58 @@ from referee.cli.options import data_option, machine_options, machine_workers
 @click.option(
     "--behind-proxy", is_flag=True, help="Trust X-Forwarded-For and X-Forwarded-Proto from one proxy."
 )
-def serve(host: str, port: int, data: Path, behind_proxy: bool, **machine: Any) -> None:
+@log_option
+def serve(
+    host: str, port: int, data: Path, behind_proxy: bool, log_format: str | None, **machine: Any
+) -> None:
     """Run the site, its API and its workers.
 
-    PIKK_ADMIN_TOKEN, if it is set, is the organiser's token.
+    PIKK_ADMIN_TOKEN, if it is set, is the organiser's token. With PIKK_DATABASE_URL the site is stored in
+    PostgreSQL, and with PIKK_BROKER_URL its leagues are played by pikk worker.
     """
-    import logging
     import os
     import signal
-    from contextlib import closing
+    from contextlib import ExitStack, closing
 
+    from referee.cli.logs import start_logging
     from referee.hosting.remote import in_container
     from referee.service.access import organiser_at_start
-    from referee.service.background.staff import sole_use, staffed
+    from referee.service.background.staff import staffed
+    from referee.service.operations import new_worker_token
     from referee.service.site import Site
+    from referee.store.folder import sole_use
     from referee.web.app import create_app
     from referee.web.server import listen, network_address, server_for
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with (
-        listen(host, port) as listener,
-        closing(Site(data)) as site,
-        sole_use(site),
-        staffed(site, machine_workers(data, site.label, **machine)),
-    ):
-        token, link = organiser_at_start(site, os.environ.get("PIKK_ADMIN_TOKEN"))
-        server = server_for(create_app(site), listener, behind_proxy)
+    start_logging(log_format)
+    # Waitress stops cleanly on KeyboardInterrupt.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port))
+        port = listener.getsockname()[1]
         shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        address = f"http://{shown}:{listener.getsockname()[1]}"
-        # Waitress stops cleanly on KeyboardInterrupt.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        address = f"http://{shown}:{port}"
+        shared = f"http://{ip}:{port}" if host == "0.0.0.0" and (ip := network_address()) else None
+
+        stack.enter_context(sole_use(data))
+        site = stack.enter_context(closing(Site(data, database_url())))
+        workers, cluster = machine_workers(data, site.label, **machine), None
+        if broker := os.environ.get("PIKK_BROKER_URL"):
+            need_cluster()
+            from referee.cluster.executor import Cluster
+
+            for_workers = os.environ.get("PIKK_SERVER") or shared or address
+            cluster = Cluster(broker, workers.pool.host, for_workers, new_worker_token(site))
+            stack.callback(cluster.close)
+        stack.enter_context(staffed(site, workers, cluster))
+
+        server = server_for(create_app(site), listener, behind_proxy)
+        token, link = organiser_at_start(site, os.environ.get("PIKK_ADMIN_TOKEN"))
         click.echo(f"Pikk is at {address}\nOrganiser's sign-in link: {address}/sign-in/{link}")
         if token:
             click.echo(f"Organiser's API token, shown only this once: {token}")
-        if host == "0.0.0.0" and not in_container() and (shared := network_address()):
+        if shared and not in_container():
             click.echo(
-                f"Other machines reach it at {shared}. Sign in there, and the links you make will work for them."
+                f"Other machines reach it at {shared}. Sign in there, and your links will work for them."
             )
         server.run()

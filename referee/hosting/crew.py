@@ -47,11 +47,18 @@ class Crew:
     def __init__(self, launch: Callable[[int | None], Instance], terms: Terms) -> None:
         self.instances: dict[int, Instance] = {}
         self.reusable = True
-        """False once it has seen cards that will be dealt again, or has failed to restart."""
+        """False once it may be in a bad state."""
+        self._dealt: dict[object, int] = {}
         self._launch = launch
         self._terms = terms
         self._cpu: int | None = None
         self._restartable = True
+
+    def admit(self, match: object, first_set: int, last_set: int) -> None:
+        """Stop the instances if they may have seen one of these sets before, as when its record was lost."""
+        if self._dealt.get(match, 0) >= first_set:
+            self.stop()
+        self._dealt[match] = last_set
 
     def fill(self, seats: int, cpu: int | None) -> None:
         """Wake the instances, and start one for each of the first `seats` seats that has no live one."""
@@ -84,6 +91,7 @@ class Crew:
     def stop(self) -> None:
         self._each(lambda instance: instance.stop())
         self.instances.clear()
+        self._dealt.clear()
 
     def _each(self, action: Callable[[Instance], Value]) -> list[Value]:
         """All seats at once, for a container takes its time."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,9 +40,7 @@ class Host:
             return self._sandbox
 
     def launch(self, source: Source, log_name: str, cpu: int | None) -> Instance:
-        if log_name not in self._logs:
-            self._logs.setdefault(log_name, CappedLog(log_path(self._folder / "logs", log_name)))
-        log = self._logs[log_name]
+        log = self._log(log_name)
         if not source.contained:
             return LocalProcess(source, log, self.keeper)
         seat = self.sandbox.launch(source, log, cpu)
@@ -49,6 +48,21 @@ class Host:
             seat.stop()
             raise RefereeFailure("The referee is stopping.")
         return seat
+
+    def offer(self) -> str | None:
+        """What a container gets here, in words that are equal on machines that treat it equally."""
+        from referee.hosting.containers import engine
+
+        with suppress(RefereeFailure):
+            return f"linux/{engine.architecture()} with {self.bot_memory // MB} MB"
+        return None
+
+    def unsent_log(self, log_name: str) -> bytes:
+        return self._log(log_name).take_unsent()
+
+    def write_log(self, log_name: str, output: bytes) -> None:
+        self._log(log_name).write(output)
+        self.flush_log(log_name)
 
     def flush_log(self, log_name: str) -> None:
         if log := self._logs.get(log_name):
@@ -59,3 +73,8 @@ class Host:
         self.keeper.close()
         for log in list(self._logs.values()):
             log.flush()
+
+    def _log(self, name: str) -> CappedLog:
+        return self._logs.get(name) or self._logs.setdefault(
+            name, CappedLog(log_path(self._folder / "logs", name))
+        )

@@ -25,11 +25,12 @@ class CappedLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._room = max(0, HEAD_BYTES - (path.stat().st_size if path.exists() else 0))
-        self._tail = b""
+        self._tail = self._unsent = b""
         self._lock = threading.Lock()
 
     def write(self, output: bytes) -> None:
         with self._lock, suppress(OSError):
+            self._unsent = (self._unsent + output)[-TAIL_BYTES:]
             head, rest = output[: self._room], output[self._room :]
             self._room -= len(head)
             if head:
@@ -38,6 +39,12 @@ class CappedLog:
                     file.write(head + (b"" if self._room else _CUT))
             if rest:
                 self._tail = (self._tail + rest)[-TAIL_BYTES:]
+
+    def take_unsent(self) -> bytes:
+        """The latest output since this was last asked, for a worker to pass on to its site."""
+        with self._lock:
+            unsent, self._unsent = self._unsent, b""
+            return unsent
 
     def flush(self) -> None:
         with self._lock, suppress(OSError):

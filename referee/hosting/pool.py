@@ -41,6 +41,24 @@ class Fit(Struct, frozen=True):
     """If its bots cannot all be warm: how many can stay so while the others rotate past them."""
 
 
+def fit_in(
+    budget: int, bot_memory: int, seats: Sequence[tuple[Source, int]], terms: Terms, slots: int
+) -> Fit:
+    """`seats` has each bot's source, and the bytes that one seat of it uses."""
+    players, sides = terms.rules.players, terms.rules.sides
+    crews = [used * players for source, used in seats if source.hosted]
+    if not (warm := sum(crews)):
+        return Fit()
+    crew = warm / len(crews)
+    contained = any(source.contained for source, _ in seats)
+    table = sides * (players * (bot_memory + SIDECAR_BYTES) if contained else crew)
+    tables = max(1, min(slots, int((budget - min(warm, budget * _WARM_SHARE)) // table)))
+    capacity = max(0, int((budget - tables * table) // crew)) + tables * sides
+    # Each table has a visitor, and the one before it must be older than the block when room is made.
+    block = max(1, capacity - 2 * tables) if capacity < len(crews) else None
+    return Fit(tables if tables < slots else None, block)
+
+
 @dataclass(eq=False)
 class _Stay:
     booking: Booking
@@ -58,20 +76,6 @@ class Pool:
         self._playing: list[_Stay] = []
         self._changed = threading.Condition()
         self._timer: threading.Timer | None = None
-
-    def fit(self, seat_bytes: Sequence[int], contained: bool, terms: Terms, slots: int) -> Fit:
-        """`seat_bytes` has what one seat of each hosted bot uses."""
-        players, sides = terms.rules.players, terms.rules.sides
-        warm = sum(seat_bytes) * players
-        if not warm:
-            return Fit()
-        crew = warm / len(seat_bytes)
-        table = sides * (self._limit(players) if contained else crew)
-        tables = max(1, min(slots, int((self.budget - min(warm, self.budget * _WARM_SHARE)) // table)))
-        capacity = max(0, int((self.budget - tables * table) // crew)) + tables * sides
-        # Each table has a visitor, and the one before it must be older than the block when room is made.
-        block = max(1, capacity - 2 * tables) if capacity < len(seat_bytes) else None
-        return Fit(tables if tables < slots else None, block)
 
     @contextmanager
     def table(self, bookings: Sequence[Booking]) -> Iterator[list[Crew]]:
@@ -93,10 +97,10 @@ class Pool:
         finally:
             self._take_back(stays)
 
-    def retire(self, league: str) -> None:
+    def retire(self, league: str, playing_too: bool = True) -> None:
         """Stop the crews of a league that is over."""
         with self._changed:
-            for stay in self._playing:
+            for stay in self._playing if playing_too else ():
                 stay.crew.reusable &= stay.booking.league != league
             leaving = self._remove_idle(lambda stay: stay.booking.league == league)
         for stay in leaving:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from enum import IntEnum
 from functools import partial
 
 import msgspec
@@ -19,6 +20,14 @@ from referee.table.replies import BotFault
 from referee.table.table import Chair, Chairs, play_game
 
 
+class Need(IntEnum):
+    """What a bot needs of the machine that plays it. Each includes the one before."""
+
+    NOTHING = 0
+    CORE = 1
+    SANDBOX = 2
+
+
 class Entrant(Struct, frozen=True):
     name: str
     source: Source
@@ -27,6 +36,10 @@ class Entrant(Struct, frozen=True):
     """The name of its log, if not the bot's own."""
     seat_bytes: int = 0
     """The memory that one seat of a hosted bot uses."""
+
+    @property
+    def need(self) -> Need:
+        return Need(self.source.hosted + self.source.contained)
 
 
 class Deal(Struct, frozen=True):
@@ -51,8 +64,8 @@ class Batch(Struct, frozen=True):
     """Bots that must first answer `GET /`, and the seconds that each has to do so."""
 
     @property
-    def hosted(self) -> bool:
-        return any(entrant.source.hosted for entrant in self.entrants)
+    def need(self) -> Need:
+        return max((entrant.need for entrant in self.entrants), default=Need.NOTHING)
 
 
 class PlayedSet(Struct, frozen=True):
@@ -63,7 +76,10 @@ class PlayedSet(Struct, frozen=True):
 
 
 class Outcome(Struct, frozen=True):
-    """The last word on a batch. Its sets that were not reported as played are still to play."""
+    """The last word on a batch. Its sets that were not reported as played are still to play.
+
+    With nothing set, it was called off or its worker was lost, which is nobody's failure.
+    """
 
     seconds: float = 0
     seating_seconds: float = 0
@@ -71,6 +87,8 @@ class Outcome(Struct, frozen=True):
     """Bots that did not come up, and why."""
     failure: str | None = None
 
+
+Post = Callable[[PlayedSet | Outcome], None]
 
 Seating = Mapping[str, list[Address]]
 """For each entrant, its address in every seat."""

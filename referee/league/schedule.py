@@ -14,7 +14,7 @@ from referee.game.deals import hash_of
 from referee.game.records import Origin
 from referee.hosting.crew import Terms
 from referee.hosting.pool import Fit
-from referee.league.batch import Batch, Deal, Entrant, Outcome, PlayedSet
+from referee.league.batch import Batch, Deal, Entrant, Need, Outcome, PlayedSet
 from referee.league.match import Match
 from referee.league.pairings import Pairing, rounds
 
@@ -44,7 +44,7 @@ class Room(Struct, frozen=True):
     """What the scheduler can offer a batch now."""
 
     slots: int
-    hosted: bool
+    offers: Need
     reserved: Mapping[str, int]
     """The requests that may already be open at each URL."""
 
@@ -148,7 +148,7 @@ class Schedule:
         if self.paused or now < self._retry_at:
             return None
         if self._fit.tables and len(self._sent) >= self._fit.tables:
-            room = structs.replace(room, hosted=False)
+            room = structs.replace(room, offers=Need.NOTHING)
         # A bot at two tables needs a second crew, which is worth avoiding when memory is short.
         seated = (
             {name for sent in self._sent.values() for name in sent.match.pairing}
@@ -215,7 +215,7 @@ class Schedule:
 
         for name in batch.doubtful:
             self._absences[name].probing = False
-            if not outcome.failure and not outcome.down and self._silent_at.get(name, 0) < sent.serial:
+            if outcome.seconds and self._silent_at.get(name, 0) < sent.serial:
                 del self._absences[name]
         for name in outcome.down:
             absence = self._absences.setdefault(name, _Absence(match))
@@ -273,7 +273,7 @@ class Schedule:
         batches_a_bot = min(room.slots, math.ceil(room.slots * len(present) / len(self._entrants)))
         for entrant in present:
             if entrant.source.hosted:
-                tables = min(tables, int(room.hosted))
+                tables = min(tables, int(entrant.need <= room.offers))
             else:
                 concurrency = entrant.info.concurrency
                 free = concurrency - room.reserved.get(self._endpoints[entrant.name], 0)

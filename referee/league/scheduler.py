@@ -9,22 +9,40 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from msgspec import Struct
+
 from referee.hosting.crew import Terms
 from referee.hosting.pool import Fit
 from referee.hosting.sources import Source
-from referee.league.batch import Batch, Entrant, Outcome, PlayedSet
+from referee.league.batch import Batch, Entrant, Need, Outcome, PlayedSet, Post
 from referee.league.schedule import Room, Schedule
+
+
+class WorkerState(Struct):
+    name: str
+    slots: int
+    batches: int
+    sets: int
+    """Played since it joined."""
+    note: str | None = None
 
 
 class Executor(Protocol):
     """Whoever plays the batches."""
 
-    slots: int
-    hosted_slots: int
+    @property
+    def slots(self) -> int: ...
+
+    @property
+    def hosted_slots(self) -> int: ...
+
+    def can_take(self, need: Need) -> bool: ...
+
+    def states(self) -> list[WorkerState]: ...
 
     def fit(self, entrants: Sequence[Entrant], terms: Terms) -> Fit: ...
 
-    def submit(self, batch: Batch, post: Callable[[PlayedSet | Outcome], None]) -> None: ...
+    def submit(self, batch: Batch, post: Post) -> None: ...
 
     def cancel(self, batch_id: str) -> None: ...
 
@@ -45,6 +63,7 @@ class Scheduler:
     def __init__(self, executor: Executor) -> None:
         self.executor = executor
         self.leagues: list[Running] = []
+        self.counts: Counter[str] = Counter()
         self._out: dict[str, tuple[Batch, Running]] = {}
         self._reserved: Counter[str] = Counter()
         self._news: queue.SimpleQueue[tuple[str, PlayedSet | Outcome] | None] = queue.SimpleQueue()
@@ -108,10 +127,10 @@ class Scheduler:
 
     def _send_one(self) -> bool:
         executor = self.executor
-        if len(self._out) >= executor.slots:
+        offers = next((need for need in reversed(Need) if executor.can_take(need)), None)
+        if offers is None:
             return False
-        hosted = sum(batch.hosted for batch, _ in self._out.values())
-        room = Room(executor.slots, hosted < executor.hosted_slots, self._reserved + self._wanted)
+        room = Room(max(1, executor.slots), offers, self._reserved + self._wanted)
         for league in sorted(self.leagues, key=lambda league: (league.batches, league.seconds_used)):
             if not league.held and (batch := league.schedule.next_batch(room, time.monotonic())):
                 self._send(batch, league)
@@ -134,10 +153,12 @@ class Scheduler:
                 del self._out[batch_id]
                 self._reserved -= _shares(batch)
                 self._shares_changed.notify_all()
+            self.counts["failed" if news.failure else "played" if news.seconds else "cut_short"] += 1
             league.batches -= 1
             league.seconds_used += news.seconds
             league.schedule.close(batch, news, time.monotonic())
         elif league.schedule.accept(batch, news):
+            self.counts["sets"] += 1
             league.store(news)
 
 

@@ -4,10 +4,13 @@ It talks to its parent in pickles over its standard streams, and exits the momen
 """
 
 import asyncio
+import gc
+import math
 import os
 import pickle
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -27,6 +30,12 @@ class SeatTrouble(Struct):
     name: str
     seat: int
     fault: BotFault
+
+
+class Leave(Struct):
+    """The `time.monotonic()` at which to stop calling bots, whatever has become of the parent."""
+
+    until: float
 
 
 def send(stream: IO[bytes], message: object) -> None:
@@ -52,26 +61,42 @@ def _tell(message: object) -> None:
 async def _serve() -> None:
     inbox: asyncio.Queue[Any] = asyncio.Queue()
     loop = asyncio.get_running_loop()
-    deliver = lambda message: loop.call_soon_threadsafe(inbox.put_nowait, message)  # noqa: E731
-    threading.Thread(target=_listen, args=[deliver], daemon=True).start()
+    until = math.inf
+
+    def receive(message: object) -> None:
+        nonlocal until
+        if isinstance(message, Leave):
+            until = message.until
+        else:
+            inbox.put_nowait(message)
+
+    async def keep_to_leave() -> None:
+        while time.monotonic() < until:
+            await asyncio.sleep(0.25)
+        os._exit(0)
 
     async def after_fault(name: str, seat: int, fault: BotFault) -> tuple[BotFault, Address]:
         _tell(SeatTrouble(name, seat, fault))
         verdict: tuple[BotFault, Address] = await inbox.get()
         return verdict
 
+    threading.Thread(
+        target=_listen, args=[lambda message: loop.call_soon_threadsafe(receive, message)], daemon=True
+    ).start()
     problem("bid-reply", {"bid": 1})  # loads the validator before any clock runs
+    gc.freeze()
     batch: Batch
     seating: Seating
     while True:
         batch, seating = await inbox.get()
-        began = loop.time()
+        began, watch = time.perf_counter(), asyncio.create_task(keep_to_leave())
         try:
             await play_batch(batch, seating, _tell, after_fault)
         except RefereeFailure as failure:
             _tell(Outcome(failure=str(failure)))
         else:
-            _tell(Outcome(loop.time() - began))
+            _tell(Outcome(time.perf_counter() - began))
+        watch.cancel()
 
 
 def main() -> None:

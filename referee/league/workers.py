@@ -1,24 +1,26 @@
 """This machine's workers: seats the bots of a batch, and has a worker process play it."""
 
 import logging
+import math
 import os
 import pickle
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from referee.errors import BotDown, RefereeFailure
 from referee.hosting.crew import Crew, Terms
 from referee.hosting.keeper import DETACHED, MARK, Keeper
-from referee.hosting.pool import Booking, Fit, Pool
-from referee.league.batch import Batch, Entrant, Outcome, PlayedSet
+from referee.hosting.pool import Booking, Fit, Pool, fit_in
+from referee.league.batch import Batch, Entrant, Need, Outcome, PlayedSet, Post
 from referee.league.cores import Cores
+from referee.league.scheduler import WorkerState
 from referee.league.settings import usable_cores, usable_cpus
-from referee.league.worker import SeatTrouble, send
+from referee.league.worker import Leave, SeatTrouble, send
 from referee.table.address import Address
 from referee.table.clock import run
 from referee.table.greeting import greet
@@ -26,11 +28,10 @@ from referee.table.replies import BotFault
 
 log = logging.getLogger(__name__)
 
-Post = Callable[[PlayedSet | Outcome], None]
-
 
 class _Process:
     def __init__(self, keeper: Keeper) -> None:
+        self._sending = threading.Lock()
         command = [sys.executable, "-P", "-c", "from referee.league.worker import main; main()"]
         # A worker that is suspended cannot notice that its parent has gone, so the keeper must know it.
         marked = os.environ | {MARK: keeper.run}
@@ -40,7 +41,8 @@ class _Process:
 
     def send(self, message: object) -> None:
         assert self.popen.stdin
-        send(self.popen.stdin, message)
+        with self._sending:
+            send(self.popen.stdin, message)
 
     def receive(self) -> PlayedSet | SeatTrouble | Outcome:
         assert self.popen.stdout
@@ -54,11 +56,17 @@ class _Process:
 
 @dataclass
 class _Job:
+    need: Need
+    until: float
     process: _Process | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
 
+    @property
+    def wanted(self) -> bool:
+        return not self.cancelled.is_set() and time.monotonic() < self.until
+
     def check_wanted(self) -> None:
-        if self.cancelled.is_set():
+        if not self.wanted:
             raise RefereeFailure("The batch was called off.")
 
 
@@ -68,6 +76,7 @@ class Workers:
         self.hosted_slots = min(count, usable_cores())
         self.pool = pool
         self.cores = Cores(usable_cpus())
+        self._sets = 0
         self._idle: list[_Process] = []
         self._jobs: dict[str, _Job] = {}
 
@@ -75,14 +84,33 @@ class Workers:
         """Start a process now, so that it loads while the bots are greeted."""
         self._idle.append(_Process(self.pool.host.keeper))
 
-    def fit(self, entrants: Sequence[Entrant], terms: Terms) -> Fit:
-        seat_bytes = [entrant.seat_bytes for entrant in entrants if entrant.source.hosted]
-        return self.pool.fit(seat_bytes, any(e.source.contained for e in entrants), terms, self.hosted_slots)
+    def can_take(self, need: Need) -> bool:
+        jobs = list(self._jobs.values())
+        return len(jobs) < self.slots and (
+            not need or sum(bool(job.need) for job in jobs) < self.hosted_slots
+        )
 
-    def submit(self, batch: Batch, post: Post) -> None:
-        """Play a batch in the background. `post` gets each set as it ends, and last an outcome."""
-        job = self._jobs[batch.id] = _Job()
+    def states(self) -> list[WorkerState]:
+        return [WorkerState("This machine", self.slots, len(self._jobs), self._sets)]
+
+    def fit(self, entrants: Sequence[Entrant], terms: Terms) -> Fit:
+        seats = [(entrant.source, entrant.seat_bytes) for entrant in entrants]
+        return fit_in(self.pool.budget, self.pool.host.bot_memory, seats, terms, self.hosted_slots)
+
+    def submit(self, batch: Batch, post: Post, until: float = math.inf) -> None:
+        """Play a batch in the background. `post` gets each set as it ends, and last an outcome.
+
+        No bot is called after the monotonic time `until`, unless that is extended.
+        """
+        job = self._jobs[batch.id] = _Job(batch.need, until)
         threading.Thread(target=self._work, args=[batch, job, post], daemon=True).start()
+
+    def extend(self, batch_id: str, until: float) -> None:
+        if (job := self._jobs.get(batch_id)) and job.wanted:
+            job.until = until
+            if process := job.process:
+                with suppress(OSError, ValueError):
+                    process.send(Leave(until))
 
     def cancel(self, batch_id: str) -> None:
         if job := self._jobs.get(batch_id):
@@ -105,10 +133,14 @@ class Workers:
         try:
             outcome = self._seat_and_play(batch, job, post)
         except RefereeFailure as failure:
-            outcome = Outcome(failure=str(failure))
+            outcome = Outcome(failure=str(failure) if job.wanted else None)
         except Exception as error:
             log.exception("A batch failed")
             outcome = Outcome(failure=f"The referee failed: {error!r}.")
+        if job.process and not all(entrant.source.hosted for entrant in batch.entrants):
+            time.sleep(
+                batch.terms.deadline_ms / 1000
+            )  # cut off: a URL bot may still be busy with our requests
         del self._jobs[batch.id]
         post(outcome)
 
@@ -126,6 +158,10 @@ class Workers:
                 job.check_wanted()
                 try:
                     if core and entrant.name in crews:
+                        first, last = batch.deals[0].origin, batch.deals[-1].origin
+                        crews[entrant.name].admit(
+                            (first.seed_hash, first.pairing), first.set_number, last.set_number
+                        )
                         crews[entrant.name].fill(batch.terms.rules.players, core.cpu)
                     elif entrant.name in batch.doubtful:
                         run(greet(entrant.source.address, batch.doubtful[entrant.name], job.check_wanted))
@@ -147,14 +183,16 @@ class Workers:
         seating = {entrant.name: _addresses(entrant, crews, batch) for entrant in batch.entrants}
         try:
             job.check_wanted()
+            process.send(Leave(job.until))
             process.send((batch, seating))
             while not isinstance(message := process.receive(), Outcome):
                 if isinstance(message, SeatTrouble):
                     process.send(_look_into(message, crews[message.name]))
                     continue
-                for crew in crews.values():
-                    # The scheduler may throw a silent set away, and deal it again.
-                    crew.reusable &= not message.silent
+                for name in message.silent:
+                    if name in crews:
+                        crews[name].reusable = False
+                self._sets += 1
                 post(message)
             if message.failure:
                 raise RefereeFailure(message.failure)

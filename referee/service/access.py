@@ -17,7 +17,7 @@ from referee.store.models import Team, Token
 
 LINK_LIFE = timedelta(days=30)
 
-Role = Literal["organiser", "team", "invitation", "worker"]
+Role = Literal["organiser", "team", "invitation", "worker", "metrics"]
 
 
 class Actor(Struct, frozen=True):

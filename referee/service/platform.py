@@ -15,13 +15,12 @@ def architecture() -> str:
     """As in "amd64". Without an engine, this refuses with the reason."""
     from referee.hosting.containers import engine
 
-    if not (reason := engine.unavailable()):
-        try:
-            with engine.our_failure("it was asked about itself"), closing(engine.connect(10)) as api:
-                return str(api.version()["Arch"])
-        except RefereeFailure as failure:
-            reason = str(failure).rstrip(".")
-    raise Conflict(f"This site cannot take containers or Python source, because on its server {reason}.")
+    try:
+        return engine.architecture()
+    except RefereeFailure as failure:
+        raise Conflict(
+            f"This site cannot take containers or Python source, because on its server {failure}"
+        ) from None
 
 
 def platform_or_reason() -> tuple[str | None, str | None]:

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from referee.errors import BadInput
+from referee.league.scheduler import Scheduler
 from referee.league.settings import usable_cores
-from referee.store.database import FILE_NAME, Database
+from referee.store.database import Database
+from referee.store.folder import ELSEWHERE, FILE_NAME, check_database
 from referee.store.models import Options, SiteRow
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,9 @@ TROUBLE_SECONDS = 5
 
 
 class Site:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, url: str | None = None) -> None:
+        """With a `url` the database is PostgreSQL, and the folder holds only the files."""
+        check_database(folder, url)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder
         self.logs = folder / "logs"
@@ -29,8 +32,10 @@ class Site:
         """Bodies and uploads on their way in. They are too large for /tmp, which may be memory."""
         for needed in (self.uploads, self.incoming):
             needed.mkdir(exist_ok=True)
-        self.database = Database(folder)
+        self.database = Database(url or folder / FILE_NAME)
         self.database.migrate()
+        if url:
+            (folder / ELSEWHERE).touch()
         with self.database.write() as session:
             row = session.get(SiteRow, 1) or SiteRow(id=1, secret=secrets.token_hex(32), options=Options())
             session.add(row)
@@ -39,8 +44,8 @@ class Site:
         self.label = hashlib.sha256(f"{row.secret} {folder.resolve()}".encode()).hexdigest()[:16]
         """Tells this site from any other on the machine, even from a restored copy of itself."""
 
-        self.capacity: Callable[[], tuple[int, int]] = lambda: (usable_cores(), usable_cores())
-        """How many batches can be in play, and how many of those with hosted bots."""
+        self.scheduler: Scheduler | None = None
+        self.clustered = False
         self._trouble = ("", 0.0)
         self.listeners: list[Callable[[], None]] = []
         self.rankings: dict[int, Any] = {}
@@ -49,6 +54,15 @@ class Site:
         """Keeps the cleanup from taking a file whose version is about to be stored."""
         self.uploading: dict[int, object] = {}
         """By team."""
+
+    def capacity(self) -> tuple[int, int]:
+        """How many batches can be in play, and how many of those with hosted bots."""
+        executor = self.scheduler.executor if self.scheduler else None
+        return (executor.slots, executor.hosted_slots) if executor else (usable_cores(), usable_cores())
+
+    def key_of(self, league_id: int) -> str:
+        """What the scheduler and the workers know a league by."""
+        return f"{self.label[:8]}-{league_id}"
 
     @property
     def trouble(self) -> str | None:
@@ -68,9 +82,3 @@ class Site:
 
     def close(self) -> None:
         self.database.close()
-
-
-def existing_site(folder: Path) -> Site:
-    if not (folder / FILE_NAME).is_file():
-        raise BadInput(f"{folder} holds no site: give the site's folder with --data.")
-    return Site(folder)

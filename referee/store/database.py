@@ -9,20 +9,19 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, create_engine, event
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from referee.errors import BadInput
 
-FILE_NAME = "pikk.sqlite"
-
 
 class Database:
-    def __init__(self, folder: Path) -> None:
-        url = URL.create("sqlite", database=str(folder / FILE_NAME))
-        self.engine = create_engine(url, connect_args={"timeout": 30}, pool_size=8, max_overflow=-1)
-        event.listen(self.engine, "connect", _set_up_sqlite)
+    def __init__(self, place: Path | str) -> None:
+        """A SQLite file, or a PostgreSQL URL."""
+        on_file = isinstance(place, Path)
+        self.engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+        self._take_turn = "BEGIN IMMEDIATE" if on_file else "SELECT pg_advisory_xact_lock(1886088043)"
         # SQLite's own wait for the write lock sleeps and polls, which a queue of writers here avoids.
         self._writer = threading.Lock()
 
@@ -39,8 +38,8 @@ class Database:
             raise BadInput(
                 f"The database was written by a newer Pikk, so upgrade this one ({error})."
             ) from None
-        except DatabaseError as error:
-            raise BadInput(f"The database cannot be opened: {str(error.orig).strip()}.") from None
+        except DBAPIError as error:
+            raise BadInput(f"The database cannot be opened: {str(error.orig).splitlines()[0]}.") from None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -51,14 +50,46 @@ class Database:
     def write(self) -> Iterator[Session]:
         """Writers take turns, so what one has checked still holds when it commits."""
         with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
-            session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            session.connection().exec_driver_sql(self._take_turn)
             yield session
 
     def close(self) -> None:
         self.engine.dispose()
 
 
+def _sqlite(file: Path) -> Engine:
+    url = URL.create("sqlite", database=str(file))
+    # An error's text may be logged, and its parameters may hold a seed.
+    engine = create_engine(
+        url, connect_args={"timeout": 30}, pool_size=8, max_overflow=-1, hide_parameters=True
+    )
+    event.listen(engine, "connect", _set_up_sqlite)
+    return engine
+
+
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # we say when a transaction begins
     for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "journal_size_limit=8000000"):
         connection.execute(f"PRAGMA {setting}")
+
+
+def _postgresql(text: str) -> Engine:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if not url or url.drivername not in ("postgresql", "postgres"):
+        raise BadInput("PIKK_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={
+            "connect_timeout": 5,
+            "tcp_user_timeout": 15000,
+            "keepalives_idle": 10,
+            "client_encoding": "utf8",
+        },
+        pool_pre_ping=True,
+        pool_size=8,
+        max_overflow=40,
+        hide_parameters=True,
+    )

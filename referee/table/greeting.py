@@ -44,8 +44,9 @@ def _read_info(body: bytes) -> Info:
         info = decode("info", body)
     except BotFault as fault:
         raise BotDown(f'must answer GET / with JSON such as {{"protocol": 1}}, but {fault.detail}') from None
-    players = tuple(int(count) for count in info.get("players", [4]))
-    return Info(1, info.get("name"), players, int(info.get("concurrency", 1)), info.get("notify", False))
+    players = tuple(dict.fromkeys(map(int, info.get("players", [4]))))
+    concurrency = int(min(info.get("concurrency", 1), 1_000_000))
+    return Info(1, info.get("name"), players, concurrency, info.get("notify", False))
 
 
 def practice_game(rules: Rules, deadline_ms: int) -> SetGame:

@@ -8,7 +8,7 @@ from flask_wtf.csrf import CSRFProtect  # type: ignore[import-untyped]
 
 from referee.report.pages import install
 from referee.service.site import Site
-from referee.web import api, asking, bodies, errors, forms, limits, pages
+from referee.web import api, asking, bodies, errors, forms, limits, operations, pages
 from referee.web.intake import MAX_BODY
 
 _HEADERS = {
@@ -43,7 +43,7 @@ def create_app(site: Site) -> Flask:
     CSRFProtect(app).exempt(api.blueprint)
 
     assets = Blueprint("assets", __name__, str(files("referee.report") / "static"), "/assets")
-    for blueprint in (assets, api.blueprint, pages.blueprint, forms.blueprint):
+    for blueprint in (assets, api.blueprint, pages.blueprint, forms.blueprint, operations.blueprint):
         app.register_blueprint(blueprint)
 
     @app.after_request

@@ -32,5 +32,5 @@ def install(app: Flask) -> None:
 
     @app.before_request
     def refuse_bad_token() -> None:
-        if "bad_token" in g:
+        if "bad_token" in g and request.path != "/metrics":  # which has a token of its own
             raise g.bad_token

@@ -59,6 +59,14 @@ def unavailable() -> str | None:
         return f"Docker cannot be used: {explanation(error)}"
 
 
+def architecture() -> str:
+    """As in "amd64"."""
+    if reason := unavailable():
+        raise RefereeFailure(f"{reason}.")
+    with our_failure("it was asked about itself"), closing(connect(timeout=10)) as api:
+        return str(api.version()["Arch"])
+
+
 class Engine:
     def __init__(self, owner: str, run: str) -> None:
         self.owner = owner

@@ -100,6 +100,7 @@ class Qualifier:
         )
 
     def _record(self, version_id: int, trial: Trial) -> None:
+        log.info("A version has its verdict", extra={"version_id": version_id, "ready": not trial.failure})
         with self._site.database.write() as session:
             version = session.get_one(Version, version_id)
             version.info, version.seat_bytes = trial.info, trial.seat_bytes

@@ -1,5 +1,6 @@
 """One league in play: its schedule in memory, kept in step with its rows in the database."""
 
+import logging
 import time
 
 from msgspec import structs
@@ -16,6 +17,8 @@ from referee.service.site import Site
 from referee.store.columns import now
 from referee.store.models import League, StoredSet
 from referee.store.sets import add_sets, scan
+
+log = logging.getLogger(__name__)
 
 SAVE_SECONDS = 0.5
 _SETS_A_COMMIT = 500
@@ -38,6 +41,7 @@ class RunningLeague:
         columns = StoredSet.number, StoredSet.first, StoredSet.second, StoredSet.third
         for _, number, *ids in scan(site.database, league_id, *columns):
             self.schedule.restore(tuple(names[id_] for id_ in ids if id_), number)
+        log.info("A league is in play", extra={"league": league_id, "sets_done": self.schedule.sets_done})
         self._keep_to_budget()
 
     def refresh(self, revision: int) -> None:
@@ -88,6 +92,7 @@ class RunningLeague:
                 league.rounds_done, league.seconds_played = schedule.rounds_done(), self._seconds
             if schedule.paused and league.status == "running":
                 league.status, league.note = "paused", f"Paused after three failures. {schedule.paused}"
+                log.error("A league is paused", extra={"league": self._id, "failure": schedule.paused})
         self._paused = league.status != "running"
         self._unsaved.clear()
 
@@ -98,6 +103,7 @@ class RunningLeague:
             if league.revision != self._revision or league.status == "cancelled":
                 return False
             league.status, league.ended_at = "finished", now()
+        log.info("A league has finished", extra={"league": self._id, "games": league.games_done})
         self._site.changed()
         return True
 
@@ -113,7 +119,7 @@ class RunningLeague:
         entries = entries_of(session, league.id)
         self._entry_ids = {entry.bot.name: entry.id for entry in entries}
         return Plan(
-            key=str(league.id),
+            key=self._site.key_of(league.id),
             entrants=tuple(entrant_of(self._site, entry.version) for entry in entries if entry.version),
             terms=Terms(league.settings.rules, league.settings.deadline_ms),
             sets=league.settings.sets,

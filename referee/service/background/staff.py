@@ -6,10 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-import filelock
-
-from referee.errors import BadInput
-from referee.league.scheduler import Scheduler
+from referee.league.scheduler import Executor, Scheduler
 from referee.league.workers import Workers
 from referee.service.background.calendar import Calendar
 from referee.service.background.chore import Chore
@@ -22,28 +19,13 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def sole_use(site: Site) -> Iterator[None]:
-    """Two schedulers would play every set twice."""
-    lock = filelock.FileLock(site.folder / ".lock", timeout=2)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise BadInput(
-            f"Another pikk serve is using {site.folder}: stop it, or choose another --data."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@contextmanager
-def staffed(site: Site, workers: Workers) -> Iterator[None]:
+def staffed(site: Site, workers: Workers, cluster: Executor | None = None) -> Iterator[None]:
+    """With a `cluster`, this machine's workers play only the qualifying games."""
     with closing(workers):
         for cut_off in site.incoming.iterdir():
             shutil.rmtree(cut_off, ignore_errors=True)
-        scheduler = Scheduler(workers)
-        site.capacity = lambda: (scheduler.executor.slots, scheduler.executor.hosted_slots)
+        scheduler = site.scheduler = Scheduler(cluster or workers)
+        site.clustered = bool(cluster)
         runner, qualifier, calendar = (
             Runner(site, scheduler),
             Qualifier(site, scheduler, workers),
@@ -56,7 +38,8 @@ def staffed(site: Site, workers: Workers) -> Iterator[None]:
             Chore(site, calendar.update_charts, rest=1),
             Chore(site, Cleaner(site, workers.pool.host).clean, rest=1),
         ]
-        workers.warm_up()
+        if not cluster:
+            workers.warm_up()
         for thread in (*chores, threading.Thread(target=calendar.warm_standings, daemon=True)):
             thread.start()
         try:

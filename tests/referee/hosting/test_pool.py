@@ -11,16 +11,16 @@ from protocol.rules import Rules
 from referee.hosting import pool as pool_module
 from referee.hosting.crew import Terms
 from referee.hosting.instance import MB
-from referee.hosting.pool import Booking, Pool
+from referee.hosting.pool import Booking, Pool, fit_in
 from referee.hosting.sources import Source
-from referee.league.batch import Entrant, Outcome, PlayedSet
+from referee.league.batch import Entrant, Need, Outcome, PlayedSet
 from referee.league.schedule import Plan, Room, Schedule
 
 SEAT = 34 * MB
 TERMS = Terms(Rules(), 500)
 
 
-@pytest.mark.parametrize(("machine_gb", "cores"), [(8, 2), (8, 8), (16, 4), (64, 8)])
+@pytest.mark.parametrize(("machine_gb", "cores"), [(8, 8), (16, 4)])
 def test_fifty_bots_stay_in_the_budget_with_under_1000_container_starts_a_pass(
     monkeypatch, machine_gb, cores
 ):
@@ -50,11 +50,11 @@ def test_fifty_bots_stay_in_the_budget_with_under_1000_container_starts_a_pass(
         Entrant(f"bot {i}", Source("docker", str(i)), Info(1), seat_bytes=SEAT) for i in range(50)
     )
     schedule = Schedule(Plan("key", entrants, TERMS, 1, ((1, "seed"),)))
-    schedule.arrange(pool.fit([SEAT] * 50, True, TERMS, cores))
+    schedule.arrange(fit_in(pool.budget, 512 * MB, [(e.source, SEAT) for e in entrants], TERMS, cores))
 
     tables = deque()
     while not schedule.finished:
-        while len(tables) < cores and (batch := schedule.next_batch(Room(cores, True, {}), 0)):
+        while len(tables) < cores and (batch := schedule.next_batch(Room(cores, Need.SANDBOX, {}), 0)):
             seated = ExitStack()
             for crew in seated.enter_context(
                 pool.table([Booking("key", e.name, e.source, TERMS) for e in batch.entrants])

@@ -2,10 +2,10 @@ from protocol.messages import Info
 from protocol.rules import Rules
 from referee.hosting.crew import Terms
 from referee.hosting.sources import Source
-from referee.league.batch import Entrant, Outcome, PlayedSet
+from referee.league.batch import Entrant, Need, Outcome, PlayedSet
 from referee.league.schedule import Plan, Room, Schedule
 
-ROOM = Room(slots=4, hosted=True, reserved={})
+ROOM = Room(slots=4, offers=Need.CORE, reserved={})
 
 
 def schedule_of(names, sets):
@@ -39,7 +39,7 @@ def test_no_match_runs_far_ahead_of_the_others():
 
 
 def test_hosted_bots_wait_for_a_core():
-    assert schedule_of("ab", 1).next_batch(Room(4, False, {}), 0) is None
+    assert schedule_of("ab", 1).next_batch(Room(4, Need.NOTHING, {}), 0) is None
 
 
 def test_a_set_that_is_reported_twice_counts_once():

@@ -4,7 +4,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from referee.errors import BadInput
-from referee.store.database import FILE_NAME, Database
+from referee.store.database import Database
+from referee.store.folder import FILE_NAME
 from referee.store.models import Base
 
 
@@ -23,4 +24,4 @@ def test_a_database_from_a_newer_release_is_left_alone(database):
 def test_a_file_that_is_no_database_is_refused(tmp_path):
     (tmp_path / FILE_NAME).write_text("not a database, " * 100)
     with pytest.raises(BadInput, match="cannot be opened"):
-        Database(tmp_path).migrate()
+        Database(tmp_path / FILE_NAME).migrate()

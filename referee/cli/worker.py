@@ -1,0 +1,59 @@
+"""`pikk worker`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from referee.cli.options import log_option, machine_options, machine_workers, need_cluster
+from referee.errors import BadInput
+
+
+@click.command()
+@click.option(
+    "--cache",
+    type=click.Path(path_type=Path),
+    default="pikk-worker",
+    envvar="PIKK_CACHE",
+    show_default=True,
+    metavar="DIR",
+    help="Folder for the bots that it fetches.",
+)
+@click.option(
+    "--server",
+    envvar="PIKK_SERVER",
+    metavar="URL",
+    help="The site, as this machine reaches it.  [default: as the site says]",
+)
+@machine_options
+@log_option
+def worker(cache: Path, server: str | None, log_format: str | None, **machine: Any) -> None:
+    """Play matches for the site that has the same PIKK_BROKER_URL."""
+    import itertools
+    import os
+    import socket
+    from contextlib import closing, suppress
+
+    import filelock
+
+    from referee.cli.logs import start_logging
+
+    if not (url := os.environ.get("PIKK_BROKER_URL")):
+        raise BadInput(
+            "Set PIKK_BROKER_URL to the site's Redis server. Without it, pikk serve plays its own matches."
+        )
+    need_cluster()
+    from referee.cluster.fetching import Fetcher
+    from referee.cluster.station import Station
+
+    start_logging(log_format)
+    # Several workers may start from one place, and each must have its own folder and label.
+    for number in itertools.count(1):
+        folder = cache / f"{socket.gethostname()}-{number}"
+        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(filelock.Timeout):
+            held = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+            break
+    fetcher = Fetcher(folder / "uploads", server)
+    with held, closing(machine_workers(folder, upload=fetcher, **machine)) as workers:
+        Station(url, folder.name, workers, fetcher).run()

@@ -1,0 +1,182 @@
+"""`pikk worker`: takes batches from Celery, and plays them on this machine's workers."""
+
+import itertools
+import logging
+import os
+import queue
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+import msgspec
+from redis import RedisError
+
+from referee.cluster import broker
+from referee.cluster.broker import News, Order, Presence
+from referee.cluster.fetching import KEEP_SECONDS, Fetcher
+from referee.hosting.sources import Source
+from referee.league.batch import Outcome, PlayedSet
+from referee.league.settings import usable_cores
+from referee.league.workers import Workers
+
+log = logging.getLogger(__name__)
+
+_RETIRE_SECONDS = 120
+_STUCK_SECONDS = 8
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+class Station:
+    def __init__(self, url: str, name: str, workers: Workers, fetcher: Fetcher) -> None:
+        self._redis, self._celery = broker.open_redis(url), broker.open_celery(url)
+        self._id, self._name = token_hex(8), name
+        self._workers, self._fetcher = workers, fetcher
+        self._playing: dict[str, str] = {}
+        self._leagues: dict[str, float] = {}
+        self._sources: dict[Source, float] = {}
+        self._sandbox = workers.pool.host.offer()
+        self._queue_seen_empty = time.monotonic()
+        self._stopping = False
+
+    def run(self) -> None:
+        """Until SIGTERM or Ctrl-C. The sets in play are then left to other workers."""
+        from celery.signals import worker_ready, worker_shutting_down
+
+        def begin(**_: Any) -> None:
+            log.info("Ready for batches", extra={"worker": self._name, "slots": self._workers.slots})
+            for job in (self._keep_in_touch, self._tidy):
+                threading.Thread(target=job, daemon=True).start()
+
+        @self._celery.task(name=broker.TASK)
+        def play(order: str) -> None:
+            self._play(msgspec.json.decode(order, type=Order))
+
+        worker_ready.connect(begin, weak=False)
+        worker_shutting_down.connect(lambda **_: self._stop(), weak=False)
+        self._workers.warm_up()
+        quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        threads = ["--pool=threads", f"--concurrency={2 * self._workers.slots}"]
+        self._celery.worker_main(
+            ["--quiet", "worker", f"--queues={broker.queue_of(self._id)}", *threads, *quiet]
+        )
+
+    def _stop(self) -> None:
+        self._stopping = True
+        for batch_id in list(self._playing):
+            self._workers.cancel(batch_id)
+
+    def _play(self, order: Order) -> None:
+        batch = order.batch
+        with suppress(RedisError):  # the server finds a batch silent, and sends its sets again
+            asked = time.monotonic()
+            if self._stopping or batch.id not in self._wanted({batch.id: order.run}):
+                self._tell(order, News(batch.id, outcome=Outcome()))
+            elif self._redis.set(f"pikk:taken:{batch.id}", 1, nx=True, ex=600):
+                self._play_taken(order, asked + broker.LEAVE_SECONDS)
+
+    def _play_taken(self, order: Order, until: float) -> None:
+        batch = order.batch
+        self._fetcher.point_at(order.server, order.token)
+        self._sources |= {
+            entrant.source: time.monotonic() for entrant in batch.entrants if entrant.source.contained
+        }
+        reports: queue.SimpleQueue[PlayedSet | Outcome] = queue.SimpleQueue()
+        self._workers.submit(batch, reports.put, until)
+        self._playing[batch.id] = order.run
+        try:
+            while isinstance(report := reports.get(), PlayedSet):
+                self._tell(order, News(batch.id, played=report))
+            host = self._workers.pool.host
+            logs = {e.log: output for e in batch.entrants if e.log and (output := host.unsent_log(e.log))}
+            self._tell(order, News(batch.id, outcome=report, logs=logs))
+            facts = {"league": batch.league, "sets": len(batch.deals), "seconds": round(report.seconds, 3)}
+            log.info("A batch has ended", extra=facts | {"failure": report.failure})
+        finally:
+            self._workers.cancel(batch.id)
+            del self._playing[batch.id]
+            self._leagues[batch.league] = time.monotonic()
+
+    def _tell(self, order: Order, news: News) -> None:
+        """Outlasts a short outage. The server takes no harm from hearing a thing twice."""
+        key, end = broker.news_key(order.run), time.monotonic() + broker.LEAVE_SECONDS
+        while True:
+            try:
+                commands = self._redis.pipeline()
+                commands.rpush(key, msgspec.msgpack.encode(news))
+                commands.expire(key, 600)
+                commands.execute()
+                return
+            except RedisError:
+                if time.monotonic() > end or self._stopping:
+                    raise
+                time.sleep(0.25)
+
+    def _wanted(self, batches: dict[str, str]) -> set[str]:
+        answers: Any = self._redis.mget(broker.RUN, *map(broker.wanted_key, batches))
+        run = (answers[0] or b"").decode()
+        return {
+            batch_id for batch_id, wanted in zip(batches, answers[1:]) if wanted and batches[batch_id] == run
+        }
+
+    def _keep_in_touch(self) -> None:
+        machine = _BOOT_ID.read_text() if _BOOT_ID.exists() else socket.gethostname()
+        for beat in itertools.count():
+            asked, playing = time.monotonic(), dict(self._playing)
+            workers = self._workers
+            slots = 0 if self._stopping else workers.slots
+            presence = Presence(
+                self._id,
+                self._name,
+                broker.RELEASE,
+                machine,
+                usable_cores(),
+                slots,
+                self._sandbox,
+                workers.pool.budget,
+                beat,
+                playing,
+            )
+            try:
+                self._redis.hset(broker.WORKERS, self._id, msgspec.msgpack.encode(presence))
+                wanted = self._wanted(playing)
+                for batch_id in playing:
+                    if batch_id in wanted:
+                        workers.extend(batch_id, asked + broker.LEAVE_SECONDS)
+                    else:
+                        workers.cancel(batch_id)
+                self._check_consumer()
+            except RedisError:
+                self._queue_seen_empty = time.monotonic()
+            time.sleep(broker.BEAT_SECONDS / (1 if beat > 4 else 4))
+
+    def _check_consumer(self) -> None:
+        """Celery can stay deaf after Redis has been away, and only a restart is sure to cure that."""
+        if self._stopping or not self._redis.llen(broker.queue_of(self._id)):
+            self._queue_seen_empty = time.monotonic()
+        elif time.monotonic() - self._queue_seen_empty > _STUCK_SECONDS:
+            log.warning("Celery has stopped taking batches, so this worker starts again")
+            self._workers.close()
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+    def _tidy(self) -> None:
+        pool = self._workers.pool
+        while True:
+            time.sleep(15)
+            self._sandbox = pool.host.offer()
+            now = time.monotonic()
+            for league, last in list(self._leagues.items()):
+                if now - last > _RETIRE_SECONDS:
+                    del self._leagues[league]
+                    pool.retire(league, playing_too=False)
+            self._sources = {
+                source: at for source, at in list(self._sources.items()) if now - at < KEEP_SECONDS
+            }
+            with suppress(OSError):
+                self._fetcher.forget_old()
+            if self._sandbox and not self._playing:
+                pool.host.sandbox.keep_only(list(self._sources))
