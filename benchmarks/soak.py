@@ -127,6 +127,9 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1, concurrency=4
     with Site(Path(name) / "data", "--bot-memory-mb", 128, "--log-format", "json") as site:
         for bot in CONTAINED:
             upload(bot)
+        while any(bot["status"] == "checking" for bot in site.call("/bots")["items"]):
+            time.sleep(1)
+        assert {bot["status"] for bot in site.call("/bots")["items"]} == {"ready"}, site.call("/bots")
         site.enter({"remote": {"url": url}})
         ladder = {
             "name": "Soak",

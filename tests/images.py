@@ -28,6 +28,7 @@ def wheels():
         *project["project"]["optional-dependencies"]["cluster"],
         *project["build-system"]["requires"],
     ]
+    wanted.append("async-timeout")  # redis needs it before Python 3.11.3, which the base image may have
     pins = ROOT / "constraints.txt"
     key = repr([wanted, pins.read_text(), sysconfig.get_config_var("SOABI")])
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pikk"

@@ -41,13 +41,9 @@ class Host:
 
     def launch(self, source: Source, log_name: str, cpu: int | None) -> Instance:
         log = self._log(log_name)
-        if not source.contained:
-            return LocalProcess(source, log, self.keeper)
-        seat = self.sandbox.launch(source, log, cpu)
-        if self.keeper.closed:
-            seat.stop()
-            raise RefereeFailure("The referee is stopping.")
-        return seat
+        if source.contained:
+            return self.sandbox.launch(source, log, cpu)
+        return LocalProcess(source, log, self.keeper)
 
     def offer(self) -> str | None:
         """What a container gets here, in words that are equal on machines that treat it equally."""
@@ -70,6 +66,8 @@ class Host:
 
     def close(self) -> None:
         """End every instance."""
+        if self._sandbox:
+            self._sandbox.close()
         self.keeper.close()
         for log in list(self._logs.values()):
             log.flush()

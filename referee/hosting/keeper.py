@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from secrets import token_hex
@@ -81,13 +82,13 @@ class Keeper:
         with self._lock:
             self.closed = True
             if self._process:
-                self._process.communicate()
+                self._process.communicate(b"closed\n")
                 self._process = None
 
 
 def _keep(run: str) -> None:
     roots: dict[str, psutil.Process] = {}
-    sockets = None
+    sockets = word = None
     for line in sys.stdin:
         word, _, rest = line.strip().partition(" ")
         if word == "started":
@@ -102,6 +103,9 @@ def _keep(run: str) -> None:
         from referee.hosting.containers.engine import RUN, sweep
 
         sweep(RUN, run)
+        if word != "closed":  # the referee was killed, perhaps while the engine was making it a container
+            time.sleep(3)
+            sweep(RUN, run)
         shutil.rmtree(sockets, ignore_errors=True)
 
 

@@ -1,6 +1,7 @@
 """The Docker engine: reaching it, our labels on it, and clearing away what carries them."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,9 @@ class Engine:
         self.owner = owner
         self.labels = {OWNER: owner, RUN: run}
         self._undead: set[str] = set()
+        self._creating = 0
+        self._closed = False
+        self._changed = threading.Condition()
 
     @cached_property
     def api(self) -> docker.APIClient:
@@ -89,6 +93,28 @@ class Engine:
             if time.monotonic() >= end:
                 raise RefereeFailure(f"{reason}.")
             time.sleep(0.5)
+
+    def create(self, image: str, labels: dict[str, str] | None = None, **settings: Any) -> str:
+        """A container with our labels, and without this machine's proxy settings, which may hold a password."""
+        with self._changed:
+            if self._closed:
+                raise RefereeFailure("The referee is stopping.")
+            self._creating += 1
+        try:
+            labels = self.labels | (labels or {})
+            return str(
+                self.api.create_container(image, labels=labels, use_config_proxy=False, **settings)["Id"]
+            )
+        finally:
+            with self._changed:
+                self._creating -= 1
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        """After this no container appears, so a sweep finds them all."""
+        with self._changed:
+            self._closed = True
+            self._changed.wait_for(lambda: not self._creating, 30)
 
     def remove(self, *containers: str) -> None:
         """What cannot be removed now, as in an outage, is tried again with the next."""

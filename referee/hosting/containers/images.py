@@ -65,12 +65,7 @@ def _on_runtime(engine: Engine, source: Source, files: Any, labels: dict[str, st
         runtime = present(api, source.image, "The runtime image")
     else:
         runtime = default_runtime(api, present(api, base_image(), "The base image"))
-    settings: dict[str, Any] = {
-        "entrypoint": ["python3", "bot.py"],
-        "working_dir": "/bot",
-        "use_config_proxy": False,
-    }
-    container = api.create_container(runtime, labels=engine.labels | labels, **settings)["Id"]
+    container = engine.create(runtime, labels, entrypoint=["python3", "bot.py"], working_dir="/bot")
     try:
         api.put_archive(container, "/", files)
         return str(api.commit(container)["Id"])

@@ -56,9 +56,7 @@ def profile_of(engine: Engine, image: str) -> Profile:
         engine.api.create_volume(volume, labels=engine.labels)
     mounts = [Mount(path, volume, read_only=True) for path, volume in volumes.items()]
     host = engine.api.create_host_config(mounts=mounts, network_mode="none")
-    probe = engine.api.create_container(
-        details["Id"], labels=engine.labels, host_config=host, use_config_proxy=False
-    )["Id"]
+    probe = engine.create(details["Id"], host_config=host)
     try:
         sealed = {
             path: volume

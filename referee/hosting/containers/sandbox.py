@@ -67,6 +67,9 @@ class Sandbox:
                     with suppress(*ERRORS):
                         self._engine.api.remove_volume(volume)
 
+    def close(self) -> None:
+        self._engine.close()
+
     def _prepare(self) -> Berth:
         with self._locks[None]:
             if not self._berth:

@@ -132,16 +132,10 @@ class ContainerSeat:
         )
 
     def _create(self, image: str, host: Any, **settings: Any) -> str:
-        created = self._api.create_container(
-            image,
-            host_config=host,
-            labels=self._engine.labels,
-            healthcheck={"test": ["NONE"]},
-            use_config_proxy=False,
-            **settings,
+        self._containers.append(
+            self._engine.create(image, host_config=host, healthcheck={"test": ["NONE"]}, **settings)
         )
-        self._containers.append(created["Id"])
-        return str(created["Id"])
+        return self._containers[-1]
 
     def _copy_output(self, output: Any, log: CappedLog) -> None:
         allowance = _FREE_OUTPUT

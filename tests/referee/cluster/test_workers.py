@@ -92,9 +92,10 @@ def test_a_worker_token_fetches_uploads_and_nothing_else(serve):
     token = new_worker_token(stored)
     stored.close()
     (site.data / "uploads" / (name := "0" * 64)).write_bytes(b"a bot")
-    fetch = lambda token, name=name: requests.get(
-        f"{site.url}/worker/uploads/{name}", headers={"Pikk-Worker-Token": token}
-    )
+
+    def fetch(token, name=name):
+        return requests.get(f"{site.url}/worker/uploads/{name}", headers={"Pikk-Worker-Token": token})
+
     assert fetch(token).content == b"a bot"
     assert [
         fetch(site.team("One")).status_code,
