@@ -7,7 +7,7 @@ import numpy as np
 from protocol.rules import Rules
 from sample_bots.search.masks import TRUMP, Array, above, highest, length, union
 
-SPARE_TO_SET = {2: 1, 3: 1, 4: 1}
+SPARE_TO_SET = {2: 1, 3: 2, 4: 2}
 """By table size, the most unbid tricks with which a side that is home still plays to set another."""
 
 WHIM = 2500
@@ -27,12 +27,13 @@ class Seats(NamedTuple):
 
 
 class Aims(NamedTuple):
-    """Flags by position."""
+    """Flags by position. A seat that `covers` protects its partner's nil, and one that `attacks` tries to break one."""
 
     nil: Array
     covers: Array
     attacks: Array
     takes: Array
+    any_nil: bool
 
 
 def partners(by_position: Array) -> Array:
@@ -49,11 +50,18 @@ def aims_of(seats: Seats, rules: Rules, left: int, searcher: int) -> Aims:
     all_needed = needed[: rules.sides].sum(axis=0, dtype=np.int16)
 
     trumps = seats.hands[:, TRUMP]
-    at_risk = needed - length(above(trumps, highest(union(trumps) ^ trumps)))
+    others = union(trumps) ^ trumps
+    sure = length(above(trumps, highest(others)))
+    if rules.players == 4:
+        sure += partners(sure)
+    else:
+        sure = np.maximum(sure, length(trumps) - length(others))
     sets = (all_needed > needed) & (all_needed >= left - SPARE_TO_SET[rules.players])
-    takes = ((at_risk > 0) & counts) | sets | (seats.greedy > 0)
+    takes = ((needed > sure) & counts) | sets | (seats.greedy > 0)
     takes ^= (seats.luck < WHIM - 32768) & (seats.seat != searcher)
 
+    if not nil.any():
+        return Aims(nil, nil, nil, takes, any_nil=False)
     covers = partners(nil) & ~nil if rules.players == 4 else np.zeros_like(nil)
-    attacks = nil.any(axis=0) & ~(nil | covers) & (2 * at_risk < left)
-    return Aims(nil, covers, attacks, (takes | covers) & ~nil)
+    attacks = nil.any(axis=0) & ~(nil | covers)
+    return Aims(nil, covers, attacks, takes & ~nil, any_nil=True)

@@ -40,7 +40,7 @@ _TRUMP_TRICKS = {
     + (0.22 * LENGTH + 0.55 * np.maximum(0, LENGTH - usual)).astype(np.float32)
     for players, usual in ((2, 4), (3, 4), (4, 3))
 }
-_BASE = {2: 0.0, 3: 0.0, 4: 0.0}
+_BASE = {2: 0.1, 3: 0.6, 4: 0.0}
 
 NIL_DANGER = 1.0
 """A player with a partner bids nil on about this much danger, or less."""
@@ -61,7 +61,7 @@ def danger(hand: Array) -> Array:
 
 
 def usual_bid(hand: Array, rules: Rules, may_bid_nil: Array | bool = True) -> Array:
-    bids = np.clip(tricks(hand, rules.players) + 0.2, 1, rules.hand_size).astype(np.int16)
+    bids = np.clip(tricks(hand, rules.players), 1, rules.hand_size).astype(np.int16)
     if rules.players == 4 and rules.nil >= 50:
         bids *= ~((danger(hand) < NIL_DANGER) & (bids < 3) & may_bid_nil)
     return bids

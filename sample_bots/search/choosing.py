@@ -44,7 +44,7 @@ def bid(decision: Decision) -> int:
         won = _play_out(decision, effort, hands, bids, count)
         return worth(decision, bids, decision.blind, won).reshape(-1, count)
 
-    return int(choices[effort.best(len(choices), trial)])
+    return int(choices[effort.best(len(choices), trial, weight=2)])
 
 
 def blind(decision: Decision) -> bool:

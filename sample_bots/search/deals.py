@@ -16,7 +16,10 @@ TRIES = 2
 """How many deals are tried for each one that is wanted."""
 
 BID_SPREAD = 0.65
-UNDERBID = 0.3
+"""How far a bid strays from the appraisal of its hand, with four players."""
+
+UNDERBID = 0.45
+"""By how much players bid below their tricks, until the score sheet says otherwise."""
 
 
 def likely_deals(decision: Decision, count: int, random: Generator) -> Array:
@@ -104,25 +107,26 @@ def _resample(hands: Array, weights: Array, count: int, random: Generator) -> Ar
 
 def _fits_bid(decision: Decision, seat: int, bid: int, hand: Array) -> Array:
     """Never zero, because a bid may make no sense."""
-    doubt = _doubt(decision, seat)
+    underbid, doubt = _habits(decision, seat)
     if bid == 0:
         misfit = np.maximum(0, appraisal.danger(hand) - 0.7 * appraisal.NIL_DANGER) / 0.5
     else:
         players = decision.rules.players
         spread = BID_SPREAD * (1 if players == 4 else 1.4)
-        misfit = (appraisal.tricks(hand, players) - bid - UNDERBID) / spread
+        misfit = (appraisal.tricks(hand, players) - bid - underbid) / spread
     result: Array = np.exp(-0.5 * np.minimum(misfit / doubt, 6) ** 2) + 0.002 * doubt**4
     return result
 
 
-def _doubt(decision: Decision, seat: int) -> float:
-    """1 for a side whose bids have foretold its tricks in this game, and more for one whose bids have not."""
+def _habits(decision: Decision, seat: int) -> tuple[float, float]:
+    """How far a side has underbid in this game, and a doubt that grows from 1 as its bids miss its tricks."""
     rules = decision.rules
-    usual = 1.5 if rules.players == 4 else 2.0
     errors = [
-        (past.bids[other] - past.tricks_won[other]) ** 2
+        past.tricks_won[other] - past.bids[other]
         for past in decision.history
         for other in rules.seats_of(seat % rules.sides)
         if not past.blind[other]
     ]
-    return max(1, min(4, fmean([*errors, *[usual] * 4]) / (1.2 * usual)))
+    usual = 1.5 if rules.players == 4 else 2.0
+    spread = fmean([*(error**2 for error in errors), *[usual] * 4])
+    return fmean([*errors, *[UNDERBID] * 8]), max(1, min(4, spread / (1.2 * usual)))

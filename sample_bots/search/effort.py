@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from hashlib import blake2b
+from math import ceil
 from time import monotonic
 
 import msgspec
@@ -15,12 +16,11 @@ from sample_bots.search.masks import Array
 FULL_EFFORT_MS = int(os.environ.get("PIKK_SEARCH_MS") or 500)
 """A longer deadline than this buys no more search."""
 
-CARDS_A_MS = 700
-"""How many cards are played out for each millisecond of the deadline."""
+PLAYOUTS_A_MS = 8
+"""For each millisecond of the deadline."""
 
-CARDS_A_ROUND = 120_000
-MOST_PLAYOUTS = 6000
-"""In one round. More would not fit the processor's cache."""
+ROUND = 4000
+"""The most playouts at once. Each round has a fixed cost, but a larger one would be hard to stop in time."""
 
 LAST_START, LAST_MOMENT = 0.25, 0.5
 """The shares of the deadline after which no round is begun, and a round is given up."""
@@ -42,22 +42,19 @@ class Effort:
         if monotonic() - self._began > share * self._decision.deadline_ms / 1000:
             raise OutOfTimeError
 
-    def best(self, options: int, trial: Callable[[Array, int], Array]) -> int:
+    def best(self, options: int, trial: Callable[[Array, int], Array], weight: int = 1) -> int:
         """The best of some numbered options, or 0 if there is no time to try any.
 
         `trial` gives the worth of some options, by option and deal, in a number of new deals. Options
         that are clearly behind drop out, which leaves more deals for the close ones.
         """
-        rules = self._decision.rules
-        cards = CARDS_A_MS * min(self._decision.deadline_ms, FULL_EFFORT_MS)
-        rounds = max(1, round(cards / CARDS_A_ROUND))
-        depth = rules.players * (rules.hand_size - len(self._decision.tricks))
-        playouts = min(MOST_PLAYOUTS, cards // (rounds * (depth + 12)))
+        budget = weight * PLAYOUTS_A_MS * min(self._decision.deadline_ms, FULL_EFFORT_MS)
+        rounds = ceil(budget / ROUND)
         alive = np.arange(options)
         worths = np.zeros((options, 0), dtype=np.float32)
         try:
             for _ in range(rounds):
-                worths = np.hstack((worths, trial(alive, max(8, playouts // (len(alive) + 1)))))
+                worths = np.hstack((worths, trial(alive, max(8, budget // rounds // len(alive)))))
                 behind = worths[worths.mean(axis=1).argmax()] - worths
                 close = behind.mean(axis=1) <= 3 * behind.std(axis=1) / np.sqrt(worths.shape[1])
                 alive, worths = alive[close], worths[close]

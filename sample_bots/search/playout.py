@@ -6,7 +6,7 @@ import numpy as np
 
 from protocol.cards import SUITS
 from protocol.messages import Decision
-from sample_bots.search import policy
+from sample_bots.search import leading, policy
 from sample_bots.search.aims import Seats, aims_of
 from sample_bots.search.masks import TRUMP, Array, hand_of, length, union
 
@@ -51,7 +51,7 @@ class Playouts:
             seats = self._seats()
             seats.luck[:] = seats.luck * 25173 + 13849
             aims = aims_of(seats, decision.rules, left, decision.seat)
-            cards = given or [policy.lead(seats, aims, broken)]
+            cards = given or [leading.lead(seats, aims, broken)]
             given = []
             trick = policy.Trick(seats, aims, cards[0])
             for position in range(1, decision.rules.players):
