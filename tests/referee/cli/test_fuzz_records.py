@@ -1,6 +1,7 @@
 """Whatever has happened to a records file, each command that reads one works or refuses in a sentence."""
 
 import json
+import os
 from contextlib import suppress
 
 from click.testing import CliRunner
@@ -43,7 +44,12 @@ def test_a_damaged_file_never_crashes_a_command(tmp_path):
     @given(edited() | mutated(LINES))
     def check(line):
         path.write_bytes(line)
-        for command in (["rate", "--json"], ["verify"], ["verify", "--seed", "s"], ["export"]):
+        for command in (
+            ["rate", "--json"],
+            ["verify"],
+            ["verify", "--seed", "s"],
+            ["export", "--out", os.devnull],
+        ):
             error = CliRunner().invoke(pikk, [*command, str(path)]).exception
             assert error is None or isinstance(error, BadInput), command
         with suppress(BadInput):
