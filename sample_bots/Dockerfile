@@ -5,9 +5,12 @@ FROM $PIKK_BASE_IMAGE AS files
 
 # The brackets make wheels/ optional. If it is there, pip installs from it alone, and needs no network.
 COPY constraints.txt wheel[s] /build/
+# NumPy is large, so only the bot that uses it gets it.
+ARG BOT=heuristic
 RUN cd /build && python3 -m venv venv \
     && if ls *.whl >/dev/null 2>&1; then export PIP_NO_INDEX=1; fi \
-    && venv/bin/pip install --quiet --no-cache-dir --find-links . -c constraints.txt --target /bot flask msgspec numpy waitress
+    && venv/bin/pip install --quiet --no-cache-dir --find-links . -c constraints.txt --target /bot \
+        flask msgspec waitress $(if [ "$BOT" = search ]; then echo numpy; fi)
 COPY protocol /bot/protocol
 COPY sample_bots /bot/sample_bots
 

@@ -1,6 +1,7 @@
 """How much to search. It depends on the request alone, unless the machine is too busy to keep up."""
 
 import os
+import sys
 from collections.abc import Callable
 from hashlib import blake2b
 from math import ceil
@@ -13,8 +14,20 @@ from numpy.random import Generator, default_rng
 from protocol.messages import Decision
 from sample_bots.search.masks import Array
 
-FULL_EFFORT_MS = int(os.environ.get("PIKK_SEARCH_MS") or 500)
+
+def _full_effort_ms() -> int:
+    setting = os.environ.get("PIKK_SEARCH_MS") or "500"
+    if not setting.isdecimal() or int(setting) < 1:
+        sys.exit(f"PIKK_SEARCH_MS is {setting!r}, but it must be a whole number of milliseconds, from 1.")
+    return int(setting)
+
+
+FULL_EFFORT_MS = _full_effort_ms()
 """A longer deadline than this buys no more search."""
+
+MS_A_TRICK = 12.5
+"""The deadline that it takes to search one more trick. Few playouts cost nearly as much as many, so a short
+deadline has to save on their length too."""
 
 PLAYOUTS_A_MS = 8
 """For each millisecond of the deadline."""
@@ -34,6 +47,8 @@ class Effort:
     def __init__(self, decision: Decision) -> None:
         self._began = monotonic()
         self._decision = decision
+        self._ms = min(decision.deadline_ms, FULL_EFFORT_MS)
+        self.reaches_the_end = (decision.rules.hand_size - len(decision.tricks)) * MS_A_TRICK <= self._ms
         position = (decision.game, decision.hand_number, decision.cards, decision.offer, decision.trick)
         seed = blake2b(msgspec.json.encode(position), digest_size=8).digest()
         self.random: Generator = default_rng(int.from_bytes(seed))
@@ -42,13 +57,13 @@ class Effort:
         if monotonic() - self._began > share * self._decision.deadline_ms / 1000:
             raise OutOfTimeError
 
-    def best(self, options: int, trial: Callable[[Array, int], Array], weight: int = 1) -> int:
-        """The best of some numbered options, or 0 if there is no time to try any.
+    def best(self, options: int, trial: Callable[[Array, int], Array], weight: int = 1) -> int | None:
+        """The best of some numbered options, or None if there is no time to try any.
 
         `trial` gives the worth of some options, by option and deal, in a number of new deals. Options
         that are clearly behind drop out, which leaves more deals for the close ones.
         """
-        budget = weight * PLAYOUTS_A_MS * min(self._decision.deadline_ms, FULL_EFFORT_MS)
+        budget = weight * PLAYOUTS_A_MS * self._ms
         rounds = ceil(budget / ROUND)
         alive = np.arange(options)
         worths = np.zeros((options, 0), dtype=np.float32)
@@ -63,4 +78,4 @@ class Effort:
                 self.check_clock(LAST_START)
         except OutOfTimeError:
             pass
-        return int(alive[worths.sum(axis=1).argmax()])
+        return int(alive[worths.sum(axis=1).argmax()]) if worths.size else None

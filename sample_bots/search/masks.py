@@ -32,6 +32,14 @@ def hand_of(cards: Iterable[Card]) -> Array:
     return np.array(suits, dtype=np.int16)[:, None]
 
 
+def cards_of(hand: Array) -> list[Card]:
+    """The reverse of `hand_of`."""
+    holdings = zip(SUITS, hand.ravel().tolist())
+    return [
+        rank + suit for suit, held in holdings if held for bit, rank in enumerate(RANKS) if held >> bit & 1
+    ]
+
+
 def length(holdings: Array) -> Array:
     result: Array = LENGTH.take(holdings, mode="wrap")
     return result

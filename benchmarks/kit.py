@@ -1,0 +1,81 @@
+"""Requests a second that the Python kit answers for a trivial bot. It needs `wrk`.
+
+python benchmarks/kit.py
+
+The request is a real one, from the middle of a game. The figure by CPU time is what the bot would reach
+with a core to itself, so it holds up on a busy machine.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import psutil
+from rig import free_port, wait_for_port
+
+from protocol.rules import Rules
+from referee.game import deals
+from referee.game.game import Game
+from referee.game.views import Views
+
+BOT = "from sample_bots.kit import serve; serve(bid=lambda d: 3, play=lambda d: d.legal[0])"
+MOVES_BEFORE = 250
+SCRIPT = 'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{}]==]\n'
+
+
+def play_request() -> bytes:
+    game = Game(Rules(), partial(deals.shuffle, "kit", "1", 4))
+    views = Views(game, [deals.game_id("kit", "1", 0, seat) for seat in range(4)], 500)
+    moves = 0
+    while turn := game.turn:
+        _, question, legal = turn
+        if moves >= MOVES_BEFORE and question == "play":
+            return views.request(turn)
+        game.advance(3 if question == "bid" else legal[0])
+        moves += 1
+    raise RuntimeError("The game ended too soon.")
+
+
+def measure(bot: psutil.Process, url: str, script: Path, connections: int, seconds: int) -> str:
+    before = sum(bot.cpu_times()[:2])
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script, url]
+    report = subprocess.check_output(command, text=True)
+    cpu = sum(bot.cpu_times()[:2]) - before
+    if "Non-2xx" in report or "Socket errors" in report:
+        sys.exit(f"Some requests failed:\n{report}")
+    answered = int(re.search(r"(\d+) requests in", report)[1])
+    rate = float(re.search(r"Requests/sec:\s+([\d.]+)", report)[1])
+    return f"{connections:>2} at once: {rate:,.0f} requests a second, {answered / cpu:,.0f} by the bot's CPU time"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seconds", type=int, default=5, help="for each number of connections")
+    options = parser.parse_args()
+    if not shutil.which("wrk"):
+        sys.exit("This benchmark needs wrk. Install it, for example with `apt install wrk`.")
+
+    port, request = free_port(), play_request()
+    settings = os.environ | {"HOST": "127.0.0.1", "PORT": str(port)}
+    bot = psutil.Popen([sys.executable, "-c", BOT], env=settings, stdout=subprocess.DEVNULL)
+    try:
+        wait_for_port(port)
+        with tempfile.TemporaryDirectory() as folder:
+            script = Path(folder) / "play.lua"
+            script.write_text(SCRIPT.format(request.decode()))
+            print(f"POST /play, {len(request):,} bytes")
+            for connections in (1, 8):
+                print(measure(bot, f"http://127.0.0.1:{port}/play", script, connections, options.seconds))
+    finally:
+        bot.kill()
+        bot.wait()
+
+
+if __name__ == "__main__":
+    main()
