@@ -64,7 +64,6 @@ def check(
         log = log_path(Path(folder) / "logs", _LOG)
 
         def on_step(step: Step) -> None:
-            pool.host.flush_log(_LOG)
             findings.append(
                 finding_of(step, source, log.read_bytes() if step.problem and log.exists() else b"")
             )

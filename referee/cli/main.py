@@ -50,6 +50,14 @@ def pikk() -> None:
 def main() -> None:
     # The ratings' matrices are small. Idle BLAS threads would only take CPU from the bots.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform != "win32":
+        import resource
+
+        # Each warm seat and each viewer holds a file, and the usual limit is as low as 256.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 10_240)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -136,6 +136,8 @@ class Cluster:
                 out.member.sets += 1
                 out.post(news.played)
             if news.outcome:
+                if news.outcome.failure:
+                    out.member.failed_at = out.heard
                 self._end(out, news.outcome)
         for entrant in out.batch.entrants:
             if entrant.log in news.logs:

@@ -1,5 +1,6 @@
 """The server's picture of its workers, and its choice of one for each batch. No I/O."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field
 from referee.cluster.broker import RELEASE, SILENT_SECONDS, Presence
 from referee.league.batch import Batch, Need
 from referee.league.scheduler import WorkerState
+
+_DISTRUST_SECONDS = 60
 
 
 @dataclass(eq=False)
@@ -18,6 +21,7 @@ class Member:
     warm: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=32))
     """The league and name of the hosted bots that it played last."""
     sets: int = 0
+    failed_at: float = -math.inf
 
 
 class Fleet:
@@ -72,11 +76,15 @@ class Fleet:
         return [member for member in members if need < Need.SANDBOX or self._has_sandbox(member)]
 
     def assign(self, batch: Batch) -> Member | None:
-        """The free worker that has most of these bots warm, and then the one that is least busy."""
+        """A free worker that has not failed lately, with most of these bots warm, and then the least busy."""
         bots = [(batch.league, entrant.name) for entrant in batch.entrants if entrant.source.hosted]
         member = max(
             self.free(batch.need),
-            key=lambda m: (sum(bot in m.warm for bot in bots), -len(m.batches) / m.presence.slots),
+            key=lambda m: (
+                m.heard - m.failed_at > _DISTRUST_SECONDS,
+                sum(bot in m.warm for bot in bots),
+                -len(m.batches) / m.presence.slots,
+            ),
             default=None,
         )
         if member:

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _RETIRE_SECONDS = 120
 _STUCK_SECONDS = 8
+_GAP_SECONDS = 1.6 * broker.BEAT_SECONDS
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
@@ -41,6 +42,7 @@ class Station:
         self._sources: dict[Source, float] = {}
         self._sandbox = workers.pool.host.offer()
         self._queue_seen_empty = time.monotonic()
+        self._beat_at = self._gap_at = 0.0
         self._stopping = False
 
     def run(self) -> None:
@@ -85,12 +87,18 @@ class Station:
         self._sources |= {
             entrant.source: time.monotonic() for entrant in batch.entrants if entrant.source.contained
         }
-        reports: queue.SimpleQueue[PlayedSet | Outcome] = queue.SimpleQueue()
-        self._workers.submit(batch, reports.put, until)
+        reports: queue.SimpleQueue[tuple[PlayedSet | Outcome, float]] = queue.SimpleQueue()
+        began, remote = time.monotonic(), not all(entrant.source.hosted for entrant in batch.entrants)
+        self._workers.submit(batch, lambda report: reports.put((report, time.monotonic())), until)
         self._playing[batch.id] = order.run
         try:
-            while isinstance(report := reports.get(), PlayedSet):
-                self._tell(order, News(batch.id, played=report))
+            while isinstance(report := (news := reports.get())[0], PlayedSet):
+                if remote and report.unheard and not self._was_in_touch(began, news[1]):
+                    self._workers.cancel(batch.id)
+                else:
+                    self._tell(order, News(batch.id, played=report))
+            if report.down and remote and not self._was_in_touch(began, news[1]):
+                report = Outcome()
             host = self._workers.pool.host
             logs = {e.log: output for e in batch.entrants if e.log and (output := host.unsent_log(e.log))}
             self._tell(order, News(batch.id, outcome=report, logs=logs))
@@ -100,6 +108,14 @@ class Station:
             self._workers.cancel(batch.id)
             del self._playing[batch.id]
             self._leagues[batch.league] = time.monotonic()
+
+    def _was_in_touch(self, since: float, until: float) -> bool:
+        """If this machine lost the network meanwhile, a URL bot that it did not hear from is not to blame."""
+        while self._beat_at < until:
+            if time.monotonic() - self._beat_at > _GAP_SECONDS:
+                return False
+            time.sleep(0.05)
+        return self._gap_at < since
 
     def _tell(self, order: Order, news: News) -> None:
         """Outlasts a short outage. The server takes no harm from hearing a thing twice."""
@@ -144,6 +160,9 @@ class Station:
             try:
                 self._redis.hset(broker.WORKERS, self._id, msgspec.msgpack.encode(presence))
                 wanted = self._wanted(playing)
+                if time.monotonic() - self._beat_at > _GAP_SECONDS:
+                    self._gap_at = asked
+                self._beat_at = time.monotonic()
                 for batch_id in playing:
                     if batch_id in wanted:
                         workers.extend(batch_id, asked + broker.LEAVE_SECONDS)

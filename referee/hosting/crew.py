@@ -68,7 +68,7 @@ class Crew:
             run(self._start_all(empty))
 
     def revive(self, seat: int) -> str | None:
-        """Restart a seat that could not be reached, unless it answers now. Says how it ended, if it did."""
+        """Restart a seat that seems dead or hung, unless it answers now. Says how it ended, if it did."""
         instance = self.instances[seat]
         try:
             run(greet(instance.address, 1, lambda: _check_alive(instance)))

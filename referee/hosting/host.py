@@ -1,10 +1,12 @@
 """Starts single instances on this machine, as processes or in the sandbox, and keeps their logs."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from referee.errors import RefereeFailure
 from referee.hosting.instance import MB, Instance
@@ -27,7 +29,9 @@ class Host:
         self._folder = folder
         self._owner = owner
         self._upload = upload or (folder / "uploads").joinpath
-        self._logs: dict[str, CappedLog] = {}
+        # A log lives while an instance writes to it, and a little longer for its last output to be asked for.
+        self._logs: WeakValueDictionary[str, CappedLog] = WeakValueDictionary()
+        self._latest_logs: deque[CappedLog] = deque(maxlen=64)
         self._sandbox: Sandbox | None = None
         self._lock = threading.RLock()
 
@@ -57,12 +61,9 @@ class Host:
         return self._log(log_name).take_unsent()
 
     def write_log(self, log_name: str, output: bytes) -> None:
-        self._log(log_name).write(output)
-        self.flush_log(log_name)
-
-    def flush_log(self, log_name: str) -> None:
-        if log := self._logs.get(log_name):
-            log.flush()
+        log = self._log(log_name)
+        log.write(output)
+        log.flush()
 
     def close(self) -> None:
         """End every instance."""
@@ -73,6 +74,6 @@ class Host:
             log.flush()
 
     def _log(self, name: str) -> CappedLog:
-        return self._logs.get(name) or self._logs.setdefault(
-            name, CappedLog(log_path(self._folder / "logs", name))
-        )
+        log = self._logs.setdefault(name, CappedLog(log_path(self._folder / "logs", name)))
+        self._latest_logs.append(log)
+        return log

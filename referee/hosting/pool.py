@@ -172,4 +172,3 @@ class Pool:
     def _stop(self, stay: _Stay) -> None:
         if not self.host.keeper.closed:
             stay.crew.stop()
-            self.host.flush_log(stay.booking.log_name)

@@ -45,6 +45,7 @@ class LocalProcess:
         self._mark = f"{keeper.run}-{token_hex(4)}"
         self._output = b""
         self._memory = 0
+        self._log = log
         try:
             self._port = _take_port()
             # Our own settings hold passwords.
@@ -114,6 +115,8 @@ class LocalProcess:
     def stop(self) -> None:
         end_processes([self._process], (self._mark,))
         self._popen.wait()
-        self._keeper.tell(f"ended {self._popen.pid}")
+        with suppress(RefereeFailure):  # the keeper has gone, and needs no telling
+            self._keeper.tell(f"ended {self._popen.pid}")
         self._pump.join(0.5)
+        self._log.flush()
         _ports_given.discard(self._port)

@@ -50,7 +50,7 @@ class Source(Struct, frozen=True):
     @property
     def endpoint(self) -> str:
         """The same for two spellings of one URL, which must share the bot's `concurrency`."""
-        return f"{self.address.host_and_port} {self.address.head('GET', '').split()[1].decode()}"
+        return f"{self.address.host_and_port} {self.address.head('GET', '').decode()}"
 
     def fingerprint(self) -> str:
         """Changes when the bot does, as far as we can see."""

@@ -73,6 +73,8 @@ class PlayedSet(Struct, frozen=True):
     records: list[bytes]
     silent: list[str]
     """The bots that were called and never gave a valid reply."""
+    unheard: bool = False
+    """Some reply was late or never came, which a broken network would cause too."""
 
 
 class Outcome(Struct, frozen=True):
@@ -121,6 +123,7 @@ async def play_set(batch: Batch, deal: Deal, chairs: Chairs) -> PlayedSet:
     records = []
     faulted: set[str] = set()
     answered: set[str] = set()
+    unheard = False
     for rotation in range(terms.rules.sides):
         origin = msgspec.structs.replace(deal.origin, rotation=rotation)
         record, moved = await play_game(
@@ -129,7 +132,8 @@ async def play_set(batch: Batch, deal: Deal, chairs: Chairs) -> PlayedSet:
         records.append(msgspec.json.encode(record))
         faulted.update(record.seats[fault.seat] for fault in record.faults)
         answered |= moved
-    return PlayedSet(deal.origin.set_number, records, sorted(faulted - answered))
+        unheard |= any(fault.kind in ("timeout", "unreachable") for fault in record.faults)
+    return PlayedSet(deal.origin.set_number, records, sorted(faulted - answered), unheard)
 
 
 def _line_to(address: Address, clock: Clock) -> Line:
@@ -153,7 +157,7 @@ def _chairs(batch: Batch, seating: Seating, clock: Clock, after_fault: AfterFaul
     for entrant in batch.entrants:
         name, hosted = entrant.name, entrant.source.hosted
         for seat, address in enumerate(seating[name]):
-            key = (name, seat) if hosted else entrant.source.endpoint
+            key = (name, seat) if hosted else (entrant.source.endpoint, address.within)
             if key not in lines:
                 lines[key] = _line_to(address, clock)
             chairs[name, seat] = Chair(

@@ -25,11 +25,13 @@ class Core:
 class Cores:
     def __init__(self, cpus: Iterable[int]) -> None:
         self._cores = [Core(cpu) for cpu in cpus]
+        self._tables = 0
         self._changed = threading.Condition()
 
     @contextmanager
     def claim(self) -> Iterator[Core]:
         with self._changed:
+            self._tables += 1
             free = self._changed.wait_for(
                 lambda: [c for c in self._cores if not c.claimed and not c.borrowed]
             )
@@ -40,6 +42,7 @@ class Cores:
         finally:
             with self._changed:
                 core.claimed = False
+                self._tables -= 1
                 self._changed.notify_all()
 
     @contextmanager
@@ -62,7 +65,7 @@ class Cores:
     @contextmanager
     def borrow(self) -> Iterator[Core]:
         with self._changed:
-            lendable = self._changed.wait_for(lambda: [core for core in self._cores if not core.borrowed])
+            lendable = self._changed.wait_for(self._lendable)
             core = min(reversed(lendable), key=lambda core: core.claimed)
             core.borrowed = True
             core.obey()
@@ -73,3 +76,8 @@ class Cores:
                 core.borrowed = False
                 core.obey()
                 self._changed.notify_all()
+
+    def _lendable(self) -> list[Core]:
+        """While there are tables to play, they keep one core, unless it is the only one."""
+        unborrowed = [core for core in self._cores if not core.borrowed]
+        return [] if self._tables and len(unborrowed) == 1 < len(self._cores) else unborrowed

@@ -43,8 +43,7 @@ def estimate_seconds(
 
 def last_round_within(schedule: Schedule, seconds_played: float, budget: float) -> int:
     """The last whole round that the pace so far lets a league finish. A round that has begun is played out."""
-    begun = max(1, schedule.highest_round)
-    if seconds_played >= budget or not schedule.sets_done:
-        return begun
-    affordable = schedule.sets_done * budget / max(seconds_played, 0.001)
-    return max(begun, math.floor(affordable / schedule.sets_a_round))
+    done = schedule.rounds_done()
+    affordable = math.floor(done * budget / max(seconds_played, 0.001))
+    # The first rounds may lack the slow bots, so the pace is trusted for no more rounds than it rests on.
+    return max(1, schedule.highest_round, min(affordable, 2 * done + 1))

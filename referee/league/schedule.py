@@ -58,7 +58,10 @@ class _Sent:
 
 @dataclass
 class _Absence:
-    """A bot that is set aside after a silent set or, once `down_until` is set, did not come back."""
+    """A bot that is set aside after a silent set or a failed start.
+
+    If it does not come back it forfeits one match, and is tried again after `down_until` for the next.
+    """
 
     match: Match
     down_until: float | None = None
@@ -92,7 +95,6 @@ class Schedule:
         for number, pairings in enumerate(one_pass, 1):
             self._matches += [Match(p, number, len(self._matches) + i) for i, p in enumerate(pairings)]
         self._by_pairing = {match.pairing: match for match in self._matches}
-        self.sets_a_round = len(self._matches) / self.rounds_a_pass
         self._serials = count(1)
         self.revise(self.plan)
 
@@ -128,7 +130,8 @@ class Schedule:
     def rounds_done(self) -> int:
         """How many rounds, from the first, have all their sets in."""
         open_rounds = (self._round(m, m.first_open) for m in self._matches if m.first_open <= m.last)
-        return min(open_rounds, default=self.highest_round + 1) - 1
+        last = min(self.plan.sets * self.rounds_a_pass, self.plan.last_round or math.inf)
+        return min(open_rounds, default=int(last) + 1) - 1
 
     @property
     def finished(self) -> bool:
@@ -155,9 +158,12 @@ class Schedule:
             if self._fit.block
             else set()
         )
-        return self._first_batch(room, now, seated) or (
+        batch = self._first_batch(room, now, seated) or (
             self._first_batch(room, now, set()) if seated else None
         )
+        if not batch and not self._sent and self._absences:
+            return self._first_batch(room, math.inf, set())  # with nothing else to play, nobody is waited for
+        return batch
 
     def _first_batch(self, room: Room, now: float, avoid: set[str]) -> Batch | None:
         seen: dict[int, Match] = {}
@@ -219,8 +225,11 @@ class Schedule:
                 del self._absences[name]
         for name in outcome.down:
             absence = self._absences.setdefault(name, _Absence(match))
-            absence.match.forfeiting.add(name)
-            absence.down_until = now + ASIDE_SECONDS
+            if (
+                name in batch.doubtful
+            ):  # one failed start may be our own bad luck, so it only sets a bot aside
+                (match if name in absence.match.forfeiting else absence.match).forfeiting.add(name)
+                absence.down_until = now + ASIDE_SECONDS
         if outcome.failure and sent.unreported:
             key = match.pairing, min(sent.unreported)
             self._failures[key] += 1
@@ -233,13 +242,13 @@ class Schedule:
         present, absent, doubtful = [], [], {}
         for name in match.pairing:
             absence = self._absences.get(name)
-            if name in match.forfeiting or (absence and absence.down_until and now < absence.down_until):
+            if name in match.forfeiting:
                 absent.append(name)
                 continue
             if absence:
-                if absence.probing:
+                if absence.probing or now < (absence.down_until or 0):
                     return None
-                doubtful[name] = 2.0 if absence.down_until else ASIDE_SECONDS
+                doubtful[name] = 1.0 if absence.down_until else ASIDE_SECONDS
             present.append(self._entrants[name])
         if len(present) < 2:
             present, doubtful = [], {}

@@ -222,6 +222,6 @@ def _addresses(entrant: Entrant, crews: dict[str, Crew], batch: Batch) -> list[A
 def _look_into(trouble: SeatTrouble, crew: Crew) -> tuple[BotFault, Address]:
     fault = trouble.fault
     crew.instances[trouble.seat].check_host()
-    if fault.kind == "unreachable" and (ending := crew.revive(trouble.seat)):
+    if fault.lifeless and (ending := crew.revive(trouble.seat)):
         fault = BotFault(fault.kind, f"the bot {ending}; see its log")
     return fault, crew.instances[trouble.seat].address

@@ -24,7 +24,7 @@ def chronicle(site: Site, league_id: int) -> None:
             select(Entry.id).where(Entry.league_id == league_id, Entry.withdrawn)
         ).all()
     history = _history(site, league, withdrawn, dict(known))
-    rows = {row.name: row for row in ranking_of(site, league).standings.standings}
+    rows = {row.name: row for row in ranking_of(site, league, exact=True).standings.standings}
     with site.database.write() as session:
         entries = entries_of(session, league_id)
         if {entry.id for entry in entries if entry.withdrawn} != {*withdrawn}:

@@ -51,7 +51,7 @@ class _Follower:
     at: float = 0
 
 
-def ranking_of(site: Site, league: League) -> Ranking:
+def ranking_of(site: Site, league: League, exact: bool = False) -> Ranking:
     with site.rankings_lock:
         follower: _Follower = site.rankings.pop(league.id, None) or _Follower()
         site.rankings[league.id] = follower
@@ -60,7 +60,7 @@ def ranking_of(site: Site, league: League) -> Ranking:
 
     state = league.revision, league.status
     with follower.lock:
-        recent = league.status == "running" and time.monotonic() - follower.at < FRESH_SECONDS
+        recent = not exact and league.status == "running" and time.monotonic() - follower.at < FRESH_SECONDS
         if (
             not follower.ranking
             or follower.state != state

@@ -1,6 +1,7 @@
 """The bots' clock. It stops while the referee is not running, and one timer serves every open request."""
 
 import asyncio
+import math
 import sys
 from collections.abc import Coroutine
 from time import perf_counter
@@ -16,6 +17,20 @@ def run(main: Coroutine[Any, Any, Value]) -> Value:
     import uvloop
 
     return uvloop.run(main)
+
+
+async def patiently(work: Coroutine[Any, Any, Value], seconds: float) -> Value:
+    """`asyncio.wait_for` in steps, so that a pause of the referee uses up one step and not the whole wait."""
+    task = asyncio.ensure_future(work)
+    try:
+        for _ in range(math.ceil(seconds * 4)):
+            await asyncio.wait([task], timeout=0.25)
+            if task.done():
+                return task.result()
+        raise TimeoutError
+    finally:
+        if task.cancel():
+            await asyncio.wait([task])
 
 
 class Timed(Protocol):

@@ -10,6 +10,7 @@ from typing import Any
 
 from referee.errors import RefereeFailure
 from referee.table.address import Address
+from referee.table.clock import patiently
 from referee.table.replies import BotFault
 
 CONNECT_SECONDS = 5
@@ -31,8 +32,8 @@ class Dialler:
         # Details are public, so they never name the host.
         try:
             connected = await self._open()
-            async with asyncio.timeout(CONNECT_SECONDS):
-                await asyncio.get_running_loop().create_connection(protocol, sock=connected, **self._tls)
+            ready = asyncio.get_running_loop().create_connection(protocol, sock=connected, **self._tls)
+            await (patiently(ready, CONNECT_SECONDS) if self._tls else ready)
         except TimeoutError:
             raise BotFault("unreachable", f"no connection was accepted within {CONNECT_SECONDS} s") from None
         except socket.gaierror:
@@ -57,7 +58,7 @@ class Dialler:
                 connecting = _socket_from(relay) if (relay := self._address.relay) else socket.socket(family)
                 try:
                     connecting.setblocking(False)
-                    await _within_patience(asyncio.ensure_future(loop.sock_connect(connecting, target)))
+                    await patiently(loop.sock_connect(connecting, target), CONNECT_SECONDS)
                 except BaseException:
                     connecting.close()
                     raise
@@ -86,16 +87,3 @@ def _socket_from(relay: str) -> socket.socket:
             return socket.socket(fileno=socket.recv_fds(sidecar, 1, 1)[1][0])
     except (OSError, IndexError) as error:
         raise RefereeFailure(f"The sandbox gave the referee no way in to a bot: {error}.") from error
-
-
-async def _within_patience(connecting: asyncio.Future[None]) -> None:
-    """Wait in steps, so that a pause of the referee uses up one step and not the whole wait."""
-    try:
-        for _ in range(CONNECT_SECONDS * 4):
-            await asyncio.wait([connecting], timeout=0.25)
-            if connecting.done():
-                return connecting.result()
-        raise TimeoutError
-    finally:
-        if connecting.cancel():
-            await asyncio.wait([connecting])

@@ -14,7 +14,7 @@ from referee.game.game import default_move
 from referee.game.records import Origin
 from referee.game.sets import SetGame
 from referee.table.address import Address
-from referee.table.clock import Clock
+from referee.table.clock import Clock, patiently
 from referee.table.line import Line
 from referee.table.replies import BotFault, decode
 
@@ -25,17 +25,19 @@ async def greet(address: Address, patience: float, check_alive: Callable[[], Non
     """Poll `GET /` until the bot answers. `check_alive` may raise to end the wait early."""
     began = time.monotonic()
     cause = "the request was accepted but not answered"
-    with Clock(int(patience * 1000) + 1000) as clock:
-        line = Line(address, clock)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(patience):
-                while True:
-                    check_alive()
-                    try:
-                        return _read_info((await line.ask(""))[0].body)
-                    except BotFault as fault:
-                        cause = fault.detail
-                    await asyncio.sleep(min(0.25, 0.005 + (time.monotonic() - began) / 20))
+
+    async def poll(line: Line) -> Info:
+        nonlocal cause
+        while True:
+            check_alive()
+            try:
+                return _read_info((await line.ask(""))[0].body)
+            except BotFault as fault:
+                cause = fault.detail
+            await asyncio.sleep(min(0.25, 0.005 + (time.monotonic() - began) / 20))
+
+    with Clock(int(patience * 1000) + 1000) as clock, suppress(TimeoutError):
+        return await patiently(poll(Line(address, clock)), patience)
     raise BotDown(f"did not answer GET / within {patience:g} s ({cause})")
 
 
@@ -58,12 +60,15 @@ def practice_game(rules: Rules, deadline_ms: int) -> SetGame:
 async def practise(address: Address, rules: Rules, deadline_ms: int, patience: float) -> None:
     """One bid and one play, so that lazy loading is over before the clock starts. The replies do not matter."""
     practice = practice_game(rules, deadline_ms)
-    with Clock(int(patience * 1000) + 1000) as clock, suppress(TimeoutError):
+    with Clock(int(patience * 1000)) as clock:
         line = Line(address, clock)
-        async with asyncio.timeout(patience):
-            for question in ("bid", "play"):
-                while (turn := practice.game.turn) and turn[1] != question:
-                    practice.game.advance(default_move(turn))
-                assert turn is not None
-                with suppress(BotFault):
-                    await line.ask(question, practice.views.request(turn))
+        for question in ("bid", "play"):
+            while (turn := practice.game.turn) and turn[1] != question:
+                practice.game.advance(default_move(turn))
+            assert turn is not None
+            try:
+                await patiently(line.ask(question, practice.views.request(turn)), patience)
+            except TimeoutError:
+                return
+            except BotFault:
+                continue

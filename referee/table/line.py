@@ -132,7 +132,11 @@ class Line:
             self._late = False
             what = "the reply took" if isinstance(answer, Reply) else "there was no whole reply after"
             deadline = self._clock.deadline_ms
-            answer = BotFault("timeout", f"{what} {seconds * 1000:.0f} ms, and the deadline is {deadline} ms")
+            answer = BotFault(
+                "timeout",
+                f"{what} {seconds * 1000:.0f} ms, and the deadline is {deadline} ms",
+                not isinstance(answer, Reply),
+            )
         listener, self._listener = self._listener, None
         if listener:
             listener(answer, seconds)

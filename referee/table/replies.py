@@ -17,8 +17,10 @@ _CACHED_BODY = 256
 class BotFault(Exception):
     """Scored against the bot. The detail is shown to everyone, so it never quotes a body or a URL."""
 
-    def __init__(self, kind: FaultKind, detail: str) -> None:
-        super().__init__(kind, detail)
+    def __init__(self, kind: FaultKind, detail: str, unanswered: bool = False) -> None:
+        super().__init__(kind, detail, unanswered)
+        self.lifeless = unanswered or kind == "unreachable"
+        """The bot may have died or hung."""
         self.kind = kind
         self.detail = detail
 

@@ -149,6 +149,7 @@ class ContainerSeat:
                     allowance += _SLOW_OUTPUT_A_SECOND // 50
         with suppress(*ERRORS):
             output.close()
+        log.flush()
         self._ended.set()
 
     def ending(self) -> str | None:

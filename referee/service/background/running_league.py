@@ -109,6 +109,10 @@ class RunningLeague:
 
     def _keep_to_budget(self) -> None:
         if self._budget:
+            if self.schedule.plan.last_round is None:
+                self.schedule.revise(
+                    structs.replace(self.schedule.plan, last_round=max(1, self.schedule.highest_round))
+                )
             last = last_round_within(self.schedule, self._seconds, self._budget)
             if last != self.schedule.plan.last_round:
                 self.schedule.revise(structs.replace(self.schedule.plan, last_round=last))

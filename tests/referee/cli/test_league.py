@@ -200,3 +200,20 @@ def test_a_toml_file_gives_the_settings_and_the_command_line_wins(tmp_path, mock
     (tmp_path / "league.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert pikk("league", "--config", tmp_path / "league.toml", "--sets", 1).returncode == 0
     assert [(len(game["seats"]), len(game["hands"])) for game in records(tmp_path / "here")] == [(2, 1)] * 2
+
+
+def test_two_logins_at_one_url_are_two_bots(tmp_path, mock_bot):
+    bot = mock_bot(
+        lambda call: (
+            http({"bid": 2 if call.headers["authorization"] == "Basic YTp4" else 4})
+            if call.endpoint == "bid"
+            else None
+        )
+    )
+    games = league(
+        tmp_path, *(f"{name}={bot.url.replace('//', f'//{name}:x@')}" for name in "ab"), "--sets", 1, *SHORT
+    )
+    assert {pair for game in games for pair in zip(game["seats"], game["hands"][0]["bids"])} == {
+        ("a", 2),
+        ("b", 4),
+    }

@@ -143,3 +143,17 @@ def test_a_broker_that_is_not_there_is_refused_without_its_password(tmp_path):
         )
     )
     assert ("Cannot use the Redis server" in message, "hunter2" in message) == (True, False)
+
+
+def test_a_worker_that_loses_its_network_for_a_moment_blames_no_url_bot(
+    site, mock_bot, start_worker, cable, tmp_path
+):
+    start_worker(f"redis://127.0.0.1:{cable.port}/0", slots=2)
+    contest = Contest(site, mock_bot)
+    contest.goes_on()
+    cable.plugged.clear()
+    contest.bots["a"].stop()
+    time.sleep(3)
+    contest.bots["a"].start()
+    cable.plugged.set()
+    contest.ends_as_on_one_machine(tmp_path / "out")

@@ -42,9 +42,7 @@ def test_fifty_bots_stay_in_the_budget_with_under_1000_container_starts_a_pass(
             self.instances, self.memory = {}, 0
 
     monkeypatch.setattr(pool_module, "Crew", Crew)
-    host = SimpleNamespace(
-        bot_memory=512 * MB, keeper=SimpleNamespace(closed=False), launch=print, flush_log=len
-    )
+    host = SimpleNamespace(bot_memory=512 * MB, keeper=SimpleNamespace(closed=False), launch=print)
     pool = Pool(host, int(machine_gb * 1024 * 0.8))
     entrants = tuple(
         Entrant(f"bot {i}", Source("docker", str(i)), Info(1), seat_bytes=SEAT) for i in range(50)

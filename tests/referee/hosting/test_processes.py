@@ -139,3 +139,28 @@ def test_no_process_outlives_the_referee(tmp_path, mock_bot, stop):
     running.communicate()
     eventually(lambda: not any(map(alive, started)), 20)
     assert not any(game["faults"] for game in records(tmp_path))
+
+
+def test_a_seat_that_hangs_for_good_is_replaced(tmp_path, mock_bot):
+    body = """
+        from sample_bots import kit
+        def bid(decision):
+            if decision.hand_number == 2 and not os.path.exists("hung"):
+                os.mkdir("hung")
+                time.sleep(600)
+            return 3
+        kit.serve(bid, lambda decision: decision.legal[0])
+    """
+    games = league(
+        tmp_path / "out",
+        bot_file(tmp_path / "hangs.py", body),
+        mock_bot().url,
+        "--sets",
+        2,
+        "--players",
+        2,
+        "--workers",
+        1,
+        *SHORT,
+    )
+    assert [fault["kind"] for game in games for fault in game["faults"]] == ["timeout"]

@@ -1,8 +1,11 @@
+from msgspec.structs import replace
+
 from protocol.messages import Info
 from protocol.rules import Rules
 from referee.hosting.crew import Terms
 from referee.hosting.sources import Source
 from referee.league.batch import Entrant, Need, Outcome, PlayedSet
+from referee.league.estimate import last_round_within
 from referee.league.schedule import Plan, Room, Schedule
 
 ROOM = Room(slots=4, offers=Need.CORE, reserved={})
@@ -57,17 +60,47 @@ def test_an_outage_costs_only_the_earliest_of_the_sets_in_play():
     assert schedule.next_batch(ROOM, 0) is None
 
 
-def test_a_bot_that_stays_down_forfeits_that_match_but_may_return_to_the_others():
-    schedule = schedule_of("abc", 3)
-    while called(batch := schedule.next_batch(ROOM, 0)) != "ab":
-        finish(schedule, batch)
-    schedule.close(batch, Outcome(down={"b": "gone"}), 0)
-    later = []
-    while batch := schedule.next_batch(ROOM, 31):
-        later.append((batch.deals[0].origin.pairing, called(batch)))
-        finish(schedule, batch, now=31)
-    assert set(later) == {(("a", "b"), ""), (("a", "c"), "ac"), (("b", "c"), "bc")}
+def play_out(schedule, starts, now=0):
+    """Gives each batch's pairing and the bots called. `starts` says whether b comes up, each time it is wanted."""
+    history = []
+    while batch := schedule.next_batch(ROOM, now):
+        if "b" in called(batch) and not starts():
+            schedule.close(batch, Outcome(down={"b": "gone"}), now)
+        else:
+            history.append(("".join(batch.deals[0].origin.pairing), called(batch)))
+            finish(schedule, batch, now=now)
     assert schedule.finished
+    return history
+
+
+def test_one_failed_start_costs_nothing():
+    answers = iter([False])
+    history = play_out(schedule_of("abc", 3), lambda: next(answers, True))
+    assert all(pairing == bots for pairing, bots in history)
+
+
+def test_a_bot_that_does_not_come_back_forfeits_one_match_and_is_tried_again_for_the_next():
+    answers = iter([False, False])
+    history = play_out(schedule_of("abc", 3), lambda: next(answers, True))
+    assert set(history) == {("bc", ""), ("ac", "ac"), ("ab", "ab")}
+
+
+def test_a_dead_bot_forfeits_every_match_and_holds_up_no_other():
+    history = play_out(schedule_of("abcd", 3), lambda: False)
+    assert {pairing for pairing, bots in history if not bots} == {"ab", "bc", "bd"}
+
+
+def test_fast_matches_do_not_run_away_with_a_time_budget():
+    schedule, seconds = schedule_of("abcde", 100), 0
+    schedule.revise(replace(schedule.plan, last_round=1))
+    while not schedule.finished:
+        slow = []
+        while batch := schedule.next_batch(ROOM, 0):
+            slow.append(batch) if "e" in called(batch) else finish(schedule, batch)
+        for batch in slow:
+            seconds += 60 * len(finish(schedule, batch))
+        schedule.revise(replace(schedule.plan, last_round=last_round_within(schedule, seconds + 1, 1200)))
+    assert 1000 < seconds < 1400
 
 
 def test_a_failure_scores_nothing_and_the_third_pauses_the_league():

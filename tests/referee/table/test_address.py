@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from referee.errors import BotDown
@@ -28,3 +30,8 @@ def test_the_guard_is_on_the_address_that_a_name_leads_to(mock_bot):
         run(greet(Address(url, within=("127.0.0.2/32",)), 0.2))
     assert bot.calls == []
     assert run(greet(Address(url, within=("127.0.0.1/32",)), 5)).protocol == 1
+
+
+def test_a_pause_of_the_referee_does_not_use_up_a_bots_time_to_start(mock_bot):
+    pauses = [1.5]
+    assert run(greet(Address(mock_bot().url), 1, lambda: pauses and time.sleep(pauses.pop()))).protocol == 1
