@@ -45,7 +45,6 @@ def check(
     from referee.errors import BotDown
     from referee.hosting.crew import Terms
     from referee.hosting.host import Host
-    from referee.hosting.log import log_path
     from referee.hosting.pool import Pool
     from referee.hosting.sources import parse_source, split_name
     from referee.league.settings import check_settings, check_startup
@@ -61,12 +60,9 @@ def check(
         tempfile.TemporaryDirectory(prefix="pikk-check-") as folder,
         closing(Pool(Host(Path(folder), token_hex(8), bot_memory_mb))) as pool,
     ):
-        log = log_path(Path(folder) / "logs", _LOG)
 
         def on_step(step: Step) -> None:
-            findings.append(
-                finding_of(step, source, log.read_bytes() if step.problem and log.exists() else b"")
-            )
+            findings.append(finding_of(step, source, pool.host.unsent_log(_LOG) if step.problem else b""))
             if not as_json:
                 _show(findings[-1], in_full=_count(findings, "fail") <= _FAILURES_IN_FULL)
 

@@ -41,7 +41,7 @@ class CappedLog:
                 self._tail = (self._tail + rest)[-TAIL_BYTES:]
 
     def take_unsent(self) -> bytes:
-        """The latest output since this was last asked, for a worker to pass on to its site."""
+        """The latest output since this was last asked."""
         with self._lock:
             unsent, self._unsent = self._unsent, b""
             return unsent
