@@ -62,14 +62,14 @@ def sample_images(checkout, base_image, *bots):
     build += ["--build-arg", f"PIKK_BASE_IMAGE={base_image}"]
     tags = {bot: f"{repository}:{bot}" for bot in bots}
     # The legacy builder leaves the first stage as an image. With a tag, it can be found and removed.
-    stage = f"{repository}:files"
+    stages = {bot: f"{repository}:{bot}-files" for bot in bots}
     try:
-        docker(*build, "--target", "files", "-t", stage)
         for bot, tag in tags.items():
+            docker(*build, "--build-arg", f"BOT={bot}", "--target", "files", "-t", stages[bot])
             docker(*build, "--build-arg", f"BOT={bot}", "-t", tag)
         yield tags
     finally:
-        subprocess.run(["docker", "rmi", *tags.values(), stage], capture_output=True)
+        subprocess.run(["docker", "rmi", *tags.values(), *stages.values()], capture_output=True)
 
 
 if __name__ == "__main__":
