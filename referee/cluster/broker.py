@@ -92,6 +92,8 @@ def open_redis(url: str) -> Redis:
 
 
 def open_celery(url: str) -> Celery:
+    if url.startswith("rediss://") and "ssl_cert_reqs" not in url:
+        url += f"{'&' if '?' in url else '?'}ssl_cert_reqs=required"  # Celery's default is to check nothing
     app = Celery("pikk", broker=url, set_as_current=False)
     app.conf.update(
         task_ignore_result=True,

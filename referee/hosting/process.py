@@ -1,6 +1,7 @@
 """A bot as a process on this machine."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from referee.hosting.keeper import DETACHED, MARK, Keeper, end_processes
 from referee.hosting.log import CappedLog, last_words
 from referee.hosting.sources import Source
 from referee.table.address import Address
+
+_SECRET = re.compile(r"PIKK_\w*(TOKEN|URL|PASSWORD)")
 
 # A port looks free until its bot has bound it, so we remember those that we gave out.
 _ports_given: set[int] = set()
@@ -48,8 +51,7 @@ class LocalProcess:
         self._log = log
         try:
             self._port = _take_port()
-            # Our own settings hold passwords.
-            environment = {key: value for key, value in os.environ.items() if not key.startswith("PIKK_")}
+            environment = {key: value for key, value in os.environ.items() if not _SECRET.fullmatch(key)}
             environment |= {"PORT": str(self._port), "HOST": "127.0.0.1", "PYTHONUNBUFFERED": "1"}
             keeper.tell("starting")
             self._popen = subprocess.Popen(

@@ -1,5 +1,6 @@
 import json
 import re
+import ssl
 import subprocess
 import sysconfig
 
@@ -7,6 +8,7 @@ import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
+from referee.cluster.broker import open_celery
 from referee.service.operations import new_worker_token
 from referee.service.site import Site
 from tests.containers import docker
@@ -137,3 +139,8 @@ def test_the_organiser_sees_workers_and_metrics_and_the_log_is_json(serve, mock_
     lines = [json.loads(line) for line in site.errors().splitlines()]
     assert {"message": "A league has finished", "league": 1, "games": 4}.items() <= lines[-1].items()
     assert ORGANISER not in site.errors()
+
+
+@pytest.mark.parametrize("url", ["rediss://localhost/0", "rediss://localhost/0?ssl_ca_certs=ca.pem"])
+def test_celery_checks_the_certificate_of_redis(url):
+    assert open_celery(url).connection_for_write().ssl["ssl_cert_reqs"] == ssl.CERT_REQUIRED
