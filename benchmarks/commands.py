@@ -1,7 +1,8 @@
-"""Time and peak memory of the commands, on small and large inputs."""
+"""Time and peak memory of the commands, on small and large inputs. `--large` adds a league of 104,400 games."""
 
 import json
 import random
+import sys
 import tempfile
 from pathlib import Path
 
@@ -30,10 +31,14 @@ with tempfile.TemporaryDirectory() as name, instant_bot() as url:
     for bots, games in [(30, 10_000), (100, 200_000)]:
         write_results(folder / "results.jsonl", bots, games)
         show(f"rate, {bots} bots, {games:,} results", "rate", folder / "results.jsonl", "--json")
-    for sets in (12, 120):
+    show("init", "init", folder / "mine")
+    show("check", "check", folder / "mine/bot.py")
+    show("duel, heuristic and random", "duel", "heuristic", "random")
+    for sets in (12, 120) if "--large" in sys.argv else (12,):
         out, games = folder / str(sets), 435 * 2 * sets
         entrants = [f"{index}={url}/{index}" for index in range(30)]
         options = ["league", *entrants, "--sets", sets, "--rule", "max_hands=1", "--out", out]
         show(f"league, 30 bots, {games:,} one-hand games", *options)
         show("  the same again, finished", *options)
         show("  verify", "verify", out / "games.jsonl")
+        show("  export", "export", out / "games.jsonl", "--out", folder / "decisions.jsonl")

@@ -1,4 +1,4 @@
-"""Times every page and every API route that reads, on a site with many games: `pages.py BOTS GAMES`.
+"""Times every page and the API, on a site with many games: `pages.py BOTS GAMES`.
 
 Playing that many would take an hour. So the site is filled, through its own store, with copies of 30 real
 sets of `heuristic` under other names.
@@ -7,6 +7,7 @@ sets of `heuristic` under other names.
 import math
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,7 +17,7 @@ from secrets import token_hex
 
 import msgspec
 from msgspec.structs import replace
-from rig import Site, instant_bot, timed
+from rig import PIKK, Site, instant_bot, timed
 
 from referee.game.records import Fault, Record
 from referee.league.pairings import rounds
@@ -93,6 +94,14 @@ def time_route(site: Site, path: str, repeats: int = 40) -> float:
     return p95
 
 
+def time_write(site: Site, method: str, path: str, body: dict | None = None) -> dict:
+    began = time.perf_counter()
+    response = site.session.request(method, f"{site.url}/api/v1{path}", json=body)
+    response.raise_for_status()
+    print(f"{method} {path}: {(time.perf_counter() - began) * 1000:.0f} ms")
+    return response.json()
+
+
 with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
     folder = Path(name)
     with Site(folder / "data") as site:
@@ -125,6 +134,8 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
             "/rules",
             "/protocol",
             "/team",
+            "/workers",
+            "/metrics",
             "/organiser",
             "/leagues/new",
             "/ladders/new",
@@ -132,6 +143,10 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
         routes = [
             "/health",
             "/teams",
+            "/workers",
+            "/ladders",
+            "/openapi.json",
+            "/bots/bot-7/leagues",
             "/bots",
             "/bots/bot-7",
             "/leagues",
@@ -149,4 +164,26 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
         print(f"slowest page: p95 {max(time_route(site, page) for page in pages):.0f} ms")
         print(f"slowest route: p95 {max(time_route(site, '/api/v1' + route) for route in routes):.0f} ms")
         time_route(site, f"/api/v1{at}/games.jsonl", 1)
+        with site.session.get(f"{site.url}/api/v1{at}/games.jsonl", stream=True) as export:
+            with (folder / "games.jsonl").open("wb") as file:
+                file.writelines(export.iter_content(1 << 20))
+        draft = {"name": "Another", "bots": bots, "deadline_ms": 5000}
+        time_write(site, "POST", "/teams", {"name": "Team"})
+        time_write(site, "POST", "/bots", {"name": "new", "url": url})
+        time_write(site, "PATCH", "/options", {"title": "Large"})
+        time_write(site, "POST", "/leagues/estimate", draft)
+        another = time_write(site, "POST", "/leagues", draft)["id"]
+        for action in ("pause", "resume", "hide", "reveal", "cancel"):
+            time_write(site, "POST", f"/leagues/{another}/{action}")
+        time_write(site, "DELETE", f"{at}/entries/bot-7")
+        time_write(site, "POST", f"{at}/sets", {"sets": 1})
+        site.call(f"{at}/cancel", {})
         print(f"pikk backup {timed('backup', folder / 'copy', '--data', folder / 'data')[0]:.1f} s")
+    print(f"pikk rate {timed('rate', folder / 'games.jsonl')[0]:.1f} s")
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [*PIKK, "replay", folder / "games.jsonl", "--no-browser"], stdout=subprocess.PIPE
+    ) as viewer:
+        viewer.stdout.readline()
+        print(f"pikk replay, until it serves {time.perf_counter() - began:.1f} s")
+        viewer.terminate()

@@ -88,7 +88,10 @@ class Site:
         self.start()
 
     def start(self) -> None:
-        self.process = subprocess.Popen(self._command, env=self._env, stdout=subprocess.PIPE)
+        quiet = "--log-format" not in self._command
+        self.process = subprocess.Popen(
+            self._command, env=self._env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL if quiet else None
+        )
         self.process.stdout.readline()
 
     def __enter__(self) -> "Site":

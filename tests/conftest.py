@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import pytest
@@ -9,9 +10,30 @@ from tests.databases import postgresql, postgresql_url, redis  # noqa: E402, F40
 from tests.mock_bot import MockBot  # noqa: E402
 from tests.serving import Served  # noqa: E402
 
+_LONGEST = (
+    "test_failures",
+    "test_compose",
+    "test_uploads",
+    "containers",
+    "test_init",
+    "test_tutorial",
+    "service",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that none is left running alone at the end."""
+    items.sort(
+        key=lambda item: next(
+            (i for i, word in enumerate(_LONGEST) if word in item.nodeid.partition("::")[0]), 99
+        )
+    )
+
 
 @pytest.fixture
 def mock_bot():
+    # The mock bots run in this process, where a full collection of earlier tests' objects would time them out.
+    gc.freeze()
     started = []
 
     def start(*script, **info):
