@@ -164,9 +164,10 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
         print(f"slowest page: p95 {max(time_route(site, page) for page in pages):.0f} ms")
         print(f"slowest route: p95 {max(time_route(site, '/api/v1' + route) for route in routes):.0f} ms")
         time_route(site, f"/api/v1{at}/games.jsonl", 1)
-        with site.session.get(f"{site.url}/api/v1{at}/games.jsonl", stream=True) as export:
-            with (folder / "games.jsonl").open("wb") as file:
-                file.writelines(export.iter_content(1 << 20))
+        with (folder / "games.jsonl").open("wb") as file:
+            file.writelines(
+                site.session.get(f"{site.url}/api/v1{at}/games.jsonl", stream=True).iter_content(1 << 20)
+            )
         draft = {"name": "Another", "bots": bots, "deadline_ms": 5000}
         time_write(site, "POST", "/teams", {"name": "Team"})
         time_write(site, "POST", "/bots", {"name": "new", "url": url})
