@@ -31,6 +31,7 @@ def worker(cache: Path, server: str | None, log_format: str | None, **machine: A
     """Play matches for the site that has the same PIKK_BROKER_URL."""
     import itertools
     import os
+    import secrets
     import socket
     from contextlib import closing, suppress
 
@@ -54,6 +55,9 @@ def worker(cache: Path, server: str | None, log_format: str | None, **machine: A
         with suppress(filelock.Timeout):
             held = filelock.FileLock(folder / ".lock").acquire(blocking=False)
             break
+    # Not made from the path, which workers in different containers on one engine may share.
+    if not (label := folder / "label").exists():
+        label.write_text(secrets.token_hex(8))
     fetcher = Fetcher(folder / "uploads", server)
-    with held, closing(machine_workers(folder, upload=fetcher, **machine)) as workers:
+    with held, closing(machine_workers(folder, label.read_text(), upload=fetcher, **machine)) as workers:
         Station(url, folder.name, workers, fetcher).run()
