@@ -24,12 +24,16 @@ def reply(body: bytes) -> bytes:
 
 class Bot(asyncio.Protocol):
     def connection_made(self, transport):
-        self.write = transport.write
+        self.transport, self.write = transport, transport.write
         self.parser = httptools.HttpRequestParser(self)
         self.body = b""
 
     def data_received(self, data):
         self.parser.feed_data(data)
+
+    def write_late(self, data):
+        if not self.transport.is_closing():
+            self.write(data)
 
     def on_body(self, part):
         self.body += part
@@ -44,7 +48,7 @@ class Bot(asyncio.Protocol):
         else:
             answer = b'{"bid":3,"keep":true,"blind":false}'
         if WAIT:
-            asyncio.get_running_loop().call_later(WAIT, self.write, reply(answer))
+            asyncio.get_running_loop().call_later(WAIT, self.write_late, reply(answer))
         else:
             self.write(reply(answer))
 
