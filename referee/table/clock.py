@@ -3,7 +3,7 @@
 import asyncio
 import math
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from time import perf_counter
 from typing import Any, Protocol, Self, TypeVar
 
@@ -39,6 +39,8 @@ class Timed(Protocol):
     def check(self, seconds: float) -> None:
         """Told at each tick that nothing more had arrived this long after `started`."""
 
+    def send(self) -> None: ...
+
     async def settle(self) -> None: ...
 
     def close(self) -> None: ...
@@ -51,10 +53,14 @@ class Clock:
         self.longest_step = min(0.02, max(self.deadline / 4, 0.002))
         """A longer gap between two ticks means that the referee was paused or overloaded."""
         self.lines: list[Timed] = []
+        self.unsent: list[Timed] | None = None
+        """While moves are being made, the lines whose requests wait for the last of them."""
+        self._answers: list[tuple[Callable[[Any, float], None], object, float]] = []
         self._interval = min(0.005, max(self.deadline / 100, 0.001))
         self._last = perf_counter()
 
     def __enter__(self) -> Self:
+        self._loop = asyncio.get_running_loop()
         self._tick()
         return self
 
@@ -62,6 +68,25 @@ class Clock:
         self._timer.cancel()
         for line in self.lines:
             line.close()
+        self._answers.clear()
+
+    def deliver(self, listener: Callable[[Any, float], None], answer: object, seconds: float) -> None:
+        """All the reads of a turn of the loop come first, then all the moves, then all the writes.
+
+        Going into the kernel between moves would empty the processor's caches each time.
+        """
+        if not self._answers:
+            self._loop.call_soon(self._make_moves)
+        self._answers.append((listener, answer, seconds))
+
+    def _make_moves(self) -> None:
+        answers, self._answers = self._answers, []
+        self.unsent = unsent = []
+        for listener, answer, seconds in answers:
+            listener(answer, seconds)
+        self.unsent = None
+        for line in unsent:
+            line.send()
 
     def forgive_stall(self, now: float) -> None:
         lost = now - self._last - self.longest_step
@@ -71,7 +96,7 @@ class Clock:
                 line.started = min(now, line.started + lost)
 
     def _tick(self) -> None:
-        self._timer = asyncio.get_running_loop().call_later(self._interval, self._tick)
+        self._timer = self._loop.call_later(self._interval, self._tick)
         now = perf_counter()
         self.forgive_stall(now)
         # Judge by the previous tick: the sockets have been read since, so a reply that was waiting is in.

@@ -50,12 +50,18 @@ class Line:
 
     def post(self, endpoint: str, body: bytes, listener: Listener) -> None:
         self._listener = listener
-        self._request = request = self._templates[endpoint] % (len(body), body)
+        self._request = self._templates[endpoint] % (len(body), body)
+        if not self._connection:
+            self._connect(0)
+        elif (unsent := self._clock.unsent) is not None:
+            unsent.append(self)
+        else:
+            self.send()
+
+    def send(self) -> None:
         if connection := self._connection:
             self.started = perf_counter()
-            connection.write(request)
-        else:
-            self._connect(0)
+            connection.write(self._request)
 
     async def ask(self, endpoint: str, body: bytes | None = None) -> tuple[Reply, float]:
         """`post` as a coroutine that raises its faults. With no body it is a GET, on a new connection."""
@@ -139,7 +145,7 @@ class Line:
             )
         listener, self._listener = self._listener, None
         if listener:
-            listener(answer, seconds)
+            self._clock.deliver(listener, answer, seconds)
 
     def _lost(self, connection: "_Connection") -> None:
         self._connection = None

@@ -51,7 +51,7 @@ async def play_game(dealt: SetGame, chairs: Chairs) -> tuple[Record, set[str]]:
 def _play_until_fault(
     dealt: SetGame, seated: Mapping[int, Chair], times: list[list[float]]
 ) -> asyncio.Future[BotFault | None]:
-    """Each reply sends the next request at once, with no task switch in between."""
+    """Each reply leads to the next request, with no task switch in between."""
     stopped: asyncio.Future[BotFault | None] = asyncio.get_running_loop().create_future()
     game = dealt.game
     advance, request = game.advance, dealt.views.request
