@@ -81,7 +81,8 @@ class Clock:
 
     def _make_moves(self) -> None:
         answers, self._answers = self._answers, []
-        self.unsent = unsent = []
+        unsent: list[Timed] = []
+        self.unsent = unsent
         for listener, answer, seconds in answers:
             listener(answer, seconds)
         self.unsent = None
