@@ -5,6 +5,7 @@ sets of `heuristic` under other names.
 """
 
 import math
+import os
 import random
 import statistics
 import subprocess
@@ -12,12 +13,13 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from secrets import token_hex
 
 import msgspec
 from msgspec.structs import replace
-from rig import PIKK, Site, instant_bot, timed
+from rig import HERE, PIKK, Site, instant_bot, timed
 
 from referee.game.records import Fault, Record
 from referee.league.pairings import rounds
@@ -27,7 +29,12 @@ from referee.service.site import Site as Data
 from referee.store.models import League
 from referee.store.sets import add_sets
 
+sys.path.insert(0, str(HERE.parent))
+
+from tests.databases import PostgreSQL
+
 BOTS, GAMES = (int(sys.argv[1]), int(sys.argv[2])) if len(sys.argv) > 2 else (100, 100_000)
+TOMORROW = (datetime.now(UTC) + timedelta(days=1)).isoformat()
 
 
 def real_sets(out: Path) -> list[list[Record]]:
@@ -94,12 +101,12 @@ def time_route(site: Site, path: str, repeats: int = 40) -> float:
     return p95
 
 
-def time_write(site: Site, method: str, path: str, body: dict | None = None) -> dict:
+def time_write(site: Site, method: str, path: str, body: dict | None = None, data: str | None = None) -> dict:
     began = time.perf_counter()
-    response = site.session.request(method, f"{site.url}/api/v1{path}", json=body)
+    response = site.session.request(method, f"{site.url}/api/v1{path}", json=body, data=data)
     response.raise_for_status()
     print(f"{method} {path}: {(time.perf_counter() - began) * 1000:.0f} ms")
-    return response.json()
+    return response.json() if response.content else {}
 
 
 with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
@@ -176,9 +183,22 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
         another = time_write(site, "POST", "/leagues", draft)["id"]
         for action in ("pause", "resume", "hide", "reveal", "cancel"):
             time_write(site, "POST", f"/leagues/{another}/{action}")
+        time_write(site, "POST", "/teams/Team/token")
+        time_write(site, "POST", "/teams/roster", data="\n".join(["Team", *bots]))
+        time_write(site, "POST", "/join", {"name": "Invited", **time_write(site, "POST", "/invitations")})
+        time_write(site, "DELETE", "/invitations")
+        opened = time_write(
+            site, "POST", "/leagues", {"name": "Open", "bots": bots[1:], "closes_at": TOMORROW}
+        )["id"]
+        time_write(site, "POST", f"/leagues/{opened}/entries", {"bot": bots[0]})
+        time_write(site, "POST", f"/leagues/{opened}/start")
+        site.call(f"/leagues/{opened}/cancel", {})
         time_write(site, "DELETE", f"{at}/entries/bot-7")
         time_write(site, "POST", f"{at}/sets", {"sets": 1})
         site.call(f"{at}/cancel", {})
+        time_write(site, "POST", "/ladders", {"name": "Another"})
+        for action in ("run", "stop"):
+            time_write(site, "POST", f"/ladders/{ladder}/{action}")
         print(f"pikk backup {timed('backup', folder / 'copy', '--data', folder / 'data')[0]:.1f} s")
     print(f"pikk rate {timed('rate', folder / 'games.jsonl')[0]:.1f} s")
     began = time.perf_counter()
@@ -188,3 +208,7 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
         viewer.stdout.readline()
         print(f"pikk replay, until it serves {time.perf_counter() - began:.1f} s")
         viewer.terminate()
+    print(f"pikk reset-token {timed('reset-token', '--data', folder / 'copy')[0]:.1f} s")
+    with closing(PostgreSQL()) as database:
+        os.environ["PIKK_DATABASE_URL"] = database.new_database()
+        print(f"pikk move-database {timed('move-database', '--data', folder / 'copy')[0]:.1f} s")
