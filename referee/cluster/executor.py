@@ -187,9 +187,8 @@ class Cluster:
     def _give_up(self, out: _Out) -> None:
         # Redis may be unreachable for us and not for the worker, so we count on the key's own expiry.
         stopped = broker.WANTED_SECONDS + broker.LEAVE_SECONDS + 1
-        shared = any(not entrant.source.hosted for entrant in out.batch.entrants)
         out.free_at = out.free_at or time.monotonic() + (
-            stopped + out.batch.terms.deadline_ms / 1000 if shared else 0
+            stopped + out.batch.terms.deadline_ms / 1000 if out.batch.remote else 0
         )
 
     def _end(self, out: _Out, outcome: Outcome) -> None:

@@ -88,16 +88,16 @@ class Station:
             entrant.source: time.monotonic() for entrant in batch.entrants if entrant.source.contained
         }
         reports: queue.SimpleQueue[tuple[PlayedSet | Outcome, float]] = queue.SimpleQueue()
-        began, remote = time.monotonic(), not all(entrant.source.hosted for entrant in batch.entrants)
+        began = time.monotonic()
         self._workers.submit(batch, lambda report: reports.put((report, time.monotonic())), until)
         self._playing[batch.id] = order.run
         try:
             while isinstance(report := (news := reports.get())[0], PlayedSet):
-                if remote and report.unheard and not self._was_in_touch(began, news[1]):
+                if batch.remote and report.unheard and not self._was_in_touch(began, news[1]):
                     self._workers.cancel(batch.id)
                 else:
                     self._tell(order, News(batch.id, played=report))
-            if report.down and remote and not self._was_in_touch(began, news[1]):
+            if report.down and batch.remote and not self._was_in_touch(began, news[1]):
                 report = Outcome()
             host = self._workers.pool.host
             logs = {e.log: output for e in batch.entrants if e.log and (output := host.unsent_log(e.log))}

@@ -67,6 +67,11 @@ class Batch(Struct, frozen=True):
     def need(self) -> Need:
         return max((entrant.need for entrant in self.entrants), default=Need.NOTHING)
 
+    @property
+    def remote(self) -> bool:
+        """Whether it calls a bot at a URL."""
+        return not all(entrant.source.hosted for entrant in self.entrants)
+
 
 class PlayedSet(Struct, frozen=True):
     set_number: int

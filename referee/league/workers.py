@@ -137,10 +137,8 @@ class Workers:
         except Exception as error:
             log.exception("A batch failed")
             outcome = Outcome(failure=f"The referee failed: {error!r}.")
-        if job.process and not all(entrant.source.hosted for entrant in batch.entrants):
-            time.sleep(
-                batch.terms.deadline_ms / 1000
-            )  # cut off: a URL bot may still be busy with our requests
+        if job.process and batch.remote:  # cut off: a URL bot may still be busy with our requests
+            time.sleep(batch.terms.deadline_ms / 1000)
         del self._jobs[batch.id]
         post(outcome)
 

@@ -3,14 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from sqlalchemy import select
-
 from referee.ratings.standings import elo
 from referee.ratings.tally import Tally
-from referee.service.lineup import entries_of
+from referee.service.lineup import entries_of, withdrawn_from
 from referee.service.rankings import ranking_of
 from referee.service.site import Site
-from referee.store.models import Entry, History, League, StoredSet
+from referee.store.models import History, League, StoredSet
 from referee.store.sets import read_summaries, scan
 
 MAX_POINTS = 24
@@ -20,9 +18,7 @@ def chronicle(site: Site, league_id: int) -> None:
     with site.database.read() as session:
         league = session.get_one(League, league_id)
         known = league.history
-        withdrawn = session.scalars(
-            select(Entry.id).where(Entry.league_id == league_id, Entry.withdrawn)
-        ).all()
+        withdrawn = withdrawn_from(session, league_id)
     history = _history(site, league, withdrawn, dict(known))
     rows = {row.name: row for row in ranking_of(site, league, exact=True).standings.standings}
     with site.database.write() as session:

@@ -25,6 +25,11 @@ def entries_of(session: Session, league_id: int) -> Sequence[Entry]:
     return session.scalars(select(Entry).where(Entry.league_id == league_id).order_by(Entry.id)).all()
 
 
+def withdrawn_from(session: Session, league_id: int) -> Sequence[int]:
+    """The ids of the entries whose games no longer count."""
+    return session.scalars(select(Entry.id).where(Entry.league_id == league_id, Entry.withdrawn)).all()
+
+
 def fresh_seed(first_round: int = 1) -> Seed:
     return Seed(first_round, secrets.token_hex(32), typed=False)
 

@@ -1,6 +1,6 @@
 """A league's standings, games and statistics. While a league is hidden, only the organiser gets them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
 from sqlalchemy import or_, select
@@ -14,7 +14,7 @@ from referee.report.standings import Facts
 from referee.service.access import Actor, need_reader
 from referee.service.bots import find_bot
 from referee.service.league_views import LeagueView
-from referee.service.lineup import find_league
+from referee.service.lineup import find_league, withdrawn_from
 from referee.service.paging import Page, Paging, newest_first
 from referee.service.rankings import Ranking, ranking_of
 from referee.service.site import Site
@@ -96,7 +96,7 @@ def list_sets(
         visible_league(site, session, actor, league_id)
         query = select(StoredSet).where(StoredSet.league_id == league_id)
         if bot is None:
-            query = query.where(sets.without(_withdrawn(session, league_id)))
+            query = query.where(sets.without(withdrawn_from(session, league_id)))
         else:
             entry = _entry(session, league_id, bot).id
             query = query.where(
@@ -121,7 +121,7 @@ def export_games(site: Site, actor: Actor, league_id: int) -> Iterator[bytes]:
     """`games.jsonl`, a set at a time. Access is checked now, and the games are read as they are wanted."""
     with site.database.read() as session:
         visible_league(site, session, actor, league_id)
-        return sets.export(site.database, league_id, _withdrawn(session, league_id))
+        return sets.export(site.database, league_id, withdrawn_from(session, league_id))
 
 
 def get_statistics(site: Site, actor: Actor, league_id: int, bot: str) -> Statistics:
@@ -174,10 +174,6 @@ def _showing(entry: Entry, league: League) -> Showing:
     assert entry.version
     where = league.id, league.name, league.status, league.ladder_id
     return Showing(*where, entry.version.number, entry.withdrawn, entry.rank, entry.elo)
-
-
-def _withdrawn(session: Session, league_id: int) -> Sequence[int]:
-    return session.scalars(select(Entry.id).where(Entry.league_id == league_id, Entry.withdrawn)).all()
 
 
 def _entry(session: Session, league_id: int, name: str) -> Entry:
