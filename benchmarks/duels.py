@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from referee.cli.duel import DEFAULT_MARGIN, DEFAULT_MAX_GAMES
-from referee.ratings.sequential import FALSE_VERDICTS, MISSES, SCORES, Finding, findings, score_of
+from referee.ratings.sequential import FALSE_VERDICTS, MISSES, SCORES, Verdict, score_of, verdicts
 
 KINDS = {"independent": 0.0, "correlated": 0.7}
 """The share of sets that the cards decide, so that each bot wins one game. At 0.7 a set is worth 3.3 others."""
@@ -26,7 +26,7 @@ def simulate(chances, duels, seed, margin=DEFAULT_MARGIN, most_games=DEFAULT_MAX
     random = np.random.default_rng(seed)
     shape = (most_games // 2 + 1,) * 5
     counts, alike = np.zeros((1, 5), int), np.array([duels])
-    ended, games = np.zeros(len(Finding)), 0
+    ended, games = np.zeros(len(Verdict)), 0
     for _ in range(most_games // 2):
         games += 2 * alike.sum()
         moved = random.multinomial(alike, chances)
@@ -35,13 +35,13 @@ def simulate(chances, duels, seed, margin=DEFAULT_MARGIN, most_games=DEFAULT_MAX
         keys, place = np.unique(keys, return_inverse=True)
         counts = np.column_stack(np.unravel_index(keys, shape))
         alike = np.bincount(place, moved[row, result]).astype(int)
-        found = findings(counts, margin)
-        over = found != Finding.OPEN
-        ended += np.bincount(found[over], alike[over], len(Finding))
+        found = verdicts(counts, margin)
+        over = found != Verdict.OPEN
+        ended += np.bincount(found[over], alike[over], len(Verdict))
         counts, alike = counts[~over], alike[~over]
         if not len(alike):
             break
-    ended[Finding.OPEN] = alike.sum()
+    ended[Verdict.OPEN] = alike.sum()
     return ended / duels, games / duels
 
 
@@ -65,8 +65,8 @@ def main():
             duels = 20_000 if elo in (0, DEFAULT_MARGIN) else 1000
             runs[elo] = duels, *simulate(set_chances(elo, cards), duels, seed=elo)
         equal, ahead = runs[0][1], runs[DEFAULT_MARGIN][1]
-        false_verdicts = equal[Finding.FIRST] + equal[Finding.SECOND]
-        fixed = fixed_games(cards, DEFAULT_MARGIN, false_verdicts, 1 - ahead[Finding.FIRST])
+        false_verdicts = equal[Verdict.FIRST] + equal[Verdict.SECOND]
+        fixed = fixed_games(cards, DEFAULT_MARGIN, false_verdicts, 1 - ahead[Verdict.FIRST])
         for elo, (duels, ended, games) in runs.items():
             shares = " | ".join(f"{share:.1%}" for share in np.roll(ended, -1))
             saved = f"{games:,.0f} | {fixed:,.0f} | {1 - games / fixed:.0%}"

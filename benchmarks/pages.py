@@ -23,8 +23,8 @@ from rig import HERE, PIKK, Site, instant_bot, timed
 
 from referee.game.records import Fault, Record
 from referee.league.pairings import rounds
-from referee.service.chronicle import chronicle
-from referee.service.lineup import entries_of
+from referee.service.leagues.lineup import entries_of
+from referee.service.results.rating_history import update_history
 from referee.service.site import Site as Data
 from referee.store.models import League
 from referee.store.sets import add_sets
@@ -83,7 +83,7 @@ def fill(data: Path, league_id: int, templates: list[list[Record]]) -> None:
                 games,
                 round_,
             )
-        chronicle(site, league_id)
+        update_history(site, league_id)
 
 
 def time_route(site: Site, path: str, repeats: int = 40) -> float:

@@ -17,6 +17,10 @@ class RefereeFailure(PikkError):
     """Our own trouble. Nothing is scored, and the work is tried again."""
 
 
+class DamagedUpload(RefereeFailure):
+    """The stored file of an upload is missing, or no longer has its SHA-256."""
+
+
 class NotSignedIn(PikkError):
     """This needs a token, and there was none or it is not known."""
 

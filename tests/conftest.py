@@ -21,8 +21,15 @@ _LONGEST = (
 )
 
 
+_SLOW_FIXTURES = {"base_image", "browser", "postgresql", "redis", "serve"}
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest files start first, so that none is left running alone at the end."""
+    for item in items:
+        if _SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("alone"):
+            item.add_marker("slow")
+    # The longest files start first, so that none is left running alone at the end.
     items.sort(
         key=lambda item: next(
             (i for i, word in enumerate(_LONGEST) if word in item.nodeid.partition("::")[0]), 99

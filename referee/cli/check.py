@@ -43,30 +43,29 @@ def check(
     from referee.conformance.findings import finding_of
     from referee.conformance.trial import Step, try_bot
     from referee.errors import BotDown
-    from referee.hosting.crew import Terms
-    from referee.hosting.host import Host
-    from referee.hosting.pool import Pool
-    from referee.hosting.sources import parse_source, split_name
-    from referee.league.settings import check_settings, check_startup
+    from referee.hosting.arguments import parse_source, split_name
+    from referee.hosting.conditions import Conditions, check_startup
+    from referee.hosting.machine import Machine
+    from referee.league.settings import check_settings
 
     settings = check_settings({}, deadline_ms=deadline_ms)
     source = parse_source(split_name(bot)[1])
     if startup_seconds is None and not source.hosted:
         startup_seconds = _URL_STARTUP_SECONDS
-    terms = Terms(settings.rules, settings.deadline_ms, check_startup(startup_seconds), trial=True)
+    conditions = Conditions(settings.rules, settings.deadline_ms, check_startup(startup_seconds), trial=True)
     findings: list[Finding] = []
 
     with (
         tempfile.TemporaryDirectory(prefix="pikk-check-") as folder,
-        closing(Pool(Host(Path(folder), token_hex(8), bot_memory_mb))) as pool,
+        closing(Machine(Path(folder), token_hex(8), bot_memory_mb)) as machine,
     ):
 
         def on_step(step: Step) -> None:
-            findings.append(finding_of(step, source, pool.host.unsent_log(_LOG) if step.problem else b""))
+            findings.append(finding_of(step, source, machine.unsent_log(_LOG) if step.problem else b""))
             if not as_json:
                 _show(findings[-1], in_full=_count(findings, "fail") <= _FAILURES_IN_FULL)
 
-        trial = try_bot(source, _LOG, terms, pool, on_step=on_step, go_on=True)
+        trial = try_bot(source, _LOG, conditions, machine, on_step=on_step, go_on=True)
 
     if as_json:
         _show_json(trial, findings, settings.deadline_ms)

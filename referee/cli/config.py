@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from referee.cli.files import read_toml
 from referee.errors import BadInput
-from referee.hosting.sources import split_name
-from referee.league.settings import check_known, typed_value
+from referee.hosting.arguments import split_name
+from referee.validation import check_known, typed_value
 
 
 class Config(Struct):

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from referee.cli.options import game_options, machine_options, machine_workers, startup_option
+from referee.cli.options import game_options, local_executor, machine_options, startup_option
 
 if TYPE_CHECKING:
-    from referee.league.duel import Duel
+    from referee.local.duel import Duel
 
 DEFAULT_MARGIN = 30
 DEFAULT_MAX_GAMES = 4000
@@ -58,11 +58,13 @@ def duel(
     from referee.cli.config import parse_rules
     from referee.cli.progress import stop_requests
     from referee.errors import BadInput
-    from referee.league.duel import Duel
-    from referee.league.entrants import parse_rivals
-    from referee.league.folder import LeagueFolder
-    from referee.league.settings import MAX_SETS, check_seed, check_settings, check_startup, whole_number
+    from referee.hosting.conditions import check_startup
+    from referee.league.settings import MAX_SETS, check_seed, check_settings
+    from referee.local.contestants import parse_rivals
+    from referee.local.duel import Duel
+    from referee.local.folder import LeagueFolder
     from referee.report.duel import duel_text
+    from referee.validation import whole_number
 
     sets = whole_number("--max-games", max_games, 2, 2 * MAX_SETS) // 2
     settings = check_settings(parse_rules(rules, players), sets, deadline_ms)
@@ -76,7 +78,7 @@ def duel(
 
     with ExitStack() as stack:
         path = out or Path(stack.enter_context(TemporaryDirectory(prefix="pikk-duel-")))
-        workers = machine_workers(path, **machine)
+        workers = local_executor(path, **machine)
         folder = stack.enter_context(LeagueFolder(path))
         with closing(workers):
             played = Duel(folder, entries, settings, seed, startup, workers, margin)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from referee.cli.options import game_options, machine_options, machine_workers, startup_option
+from referee.cli.options import game_options, local_executor, machine_options, startup_option
 
 if TYPE_CHECKING:
-    from referee.league.folder import LeagueFolder
-    from referee.league.local import LocalLeague
+    from referee.local.folder import LeagueFolder
+    from referee.local.league import LocalLeague
 
 DEFAULT_OUT = "pikk-league"
 _SHOWCASE = {"sets": 5, "deadline_ms": 100}
@@ -45,10 +45,11 @@ def league(
 
     from referee.cli.config import Config, parse_rules, read_config
     from referee.cli.progress import progress, stop_requests
-    from referee.league.entrants import parse_entries
-    from referee.league.folder import LeagueFolder
-    from referee.league.local import LocalLeague
-    from referee.league.settings import check_seed, check_settings, check_startup
+    from referee.hosting.conditions import check_startup
+    from referee.league.settings import check_seed, check_settings
+    from referee.local.contestants import parse_contestants
+    from referee.local.folder import LeagueFolder
+    from referee.local.league import LocalLeague
 
     memory = {key: options.pop(key) for key in ("bot_memory_mb", "memory_budget_mb")}
     config = read_config(config_path) if config_path else Config()
@@ -60,12 +61,12 @@ def league(
     settings = check_settings(
         config.rules | parse_rules(rules, options["players"]), config.sets, config.deadline_ms
     )
-    entries = parse_entries(bots or config.bots, settings.rules)
+    entries = parse_contestants(bots or config.bots, settings.rules)
     seed = None if config.seed is None else check_seed(str(config.seed))
     startup = check_startup(config.startup_seconds)
 
     out = Path(config.out or DEFAULT_OUT)
-    workers = machine_workers(out, workers=config.workers, **memory)
+    workers = local_executor(out, workers=config.workers, **memory)
     with LeagueFolder(out) as folder, closing(workers):
         played = LocalLeague(folder, entries, settings, seed, startup, workers)
         if played.tally.games:
@@ -76,7 +77,7 @@ def league(
             finally:
                 workers.close()
                 _write_standings(played, folder)
-    if not played.schedule.finished:
+    if not played.planner.finished:
         click.echo(f"Stopped after {played.tally.games:,} games. The same command resumes.", err=True)
         raise SystemExit(130)
     _print_standings(played, folder, as_json)
@@ -95,7 +96,7 @@ def _write_standings(played: "LocalLeague", folder: "LeagueFolder") -> None:
         games_done=played.tally.games,
         games_total=played.games_total,
         seed_hash=file.seed_hash,
-        seed=file.seed if played.schedule.finished else None,
+        seed=file.seed if played.planner.finished else None,
         seed_typed=file.seed_typed,
         unisolated=frozenset(bot.name for bot in file.bots if not bot.isolated),
     )

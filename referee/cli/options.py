@@ -11,7 +11,7 @@ import click
 from referee.errors import BadInput
 
 if TYPE_CHECKING:
-    from referee.league.workers import Workers
+    from referee.execution.local_executor import LocalExecutor
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -58,7 +58,7 @@ def game_options(command: Command) -> Command:
 
 
 def machine_options(command: Command) -> Command:
-    """The options of a command that hosts bots. They reach it as keywords for `machine_workers`."""
+    """The options of a command that hosts bots. They reach it as keywords for `local_executor`."""
     megabytes = click.IntRange(16, 10_000_000)
     budget_help = "Memory for all hosted bots.  [default: 80% of the machine's]"
     for option in (
@@ -76,7 +76,7 @@ def machine_options(command: Command) -> Command:
     return command
 
 
-def machine_workers(
+def local_executor(
     folder: Path,
     owner: str | None = None,
     *,
@@ -84,17 +84,18 @@ def machine_workers(
     bot_memory_mb: int,
     memory_budget_mb: int | None,
     upload: Callable[[str], Path] | None = None,
-) -> "Workers":
+) -> "LocalExecutor":
     """Without an `owner` to label them with, containers belong to the folder."""
     import hashlib
 
-    from referee.hosting.host import Host
-    from referee.hosting.pool import Pool
-    from referee.league.settings import check_workers
-    from referee.league.workers import Workers
+    from referee.execution.local_executor import LocalExecutor
+    from referee.hosting.cores import usable_cores
+    from referee.hosting.machine import Machine
+    from referee.validation import whole_number
 
     owner = owner or hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
-    return Workers(check_workers(workers), Pool(Host(folder, owner, bot_memory_mb, upload), memory_budget_mb))
+    slots = usable_cores() if workers is None else whole_number("workers", workers, 1, 512)
+    return LocalExecutor(slots, Machine(folder, owner, bot_memory_mb, memory_budget_mb, upload))
 
 
 def need_cluster() -> None:

@@ -25,10 +25,10 @@ def replay(file: Path, game: str | None, port: int, no_browser: bool) -> None:
     from waitress.server import create_server
 
     from referee.errors import BadInput
-    from referee.report.shelf import Shelf
+    from referee.report.record_file import RecordFile
     from referee.web.viewer import viewer_app
 
-    shelf = Shelf(file)
+    shelf = RecordFile(file)
     path = "/"
     if game is not None:
         number = shelf.find(game)

@@ -13,7 +13,7 @@ def reset_token(data: Path) -> None:
     """Give the organiser a new token. The old one and all sign-in links stop working at once."""
     from contextlib import closing
 
-    from referee.service.access import reset_organiser_token
+    from referee.service.people.access import reset_organiser_token
     from referee.service.site import Site
     from referee.store.folder import need_site
 

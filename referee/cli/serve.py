@@ -8,9 +8,9 @@ import click
 from referee.cli.options import (
     data_option,
     database_url,
+    local_executor,
     log_option,
     machine_options,
-    machine_workers,
     need_cluster,
 )
 
@@ -38,9 +38,9 @@ def serve(
 
     from referee.cli.logs import start_logging
     from referee.hosting.remote import in_container
-    from referee.service.access import organiser_at_start
-    from referee.service.background.staff import staffed
-    from referee.service.operations import new_worker_token
+    from referee.service.lifecycle import background_work
+    from referee.service.monitoring import new_worker_token
+    from referee.service.people.access import organiser_at_start
     from referee.service.site import Site
     from referee.store.folder import sole_use
     from referee.web.app import create_app
@@ -58,15 +58,15 @@ def serve(
 
         stack.enter_context(sole_use(data))
         site = stack.enter_context(closing(Site(data, database_url())))
-        workers, cluster = machine_workers(data, site.label, **machine), None
+        workers, cluster = local_executor(data, site.label, **machine), None
         if broker := os.environ.get("PIKK_BROKER_URL"):
             need_cluster()
-            from referee.cluster.executor import Cluster
+            from referee.execution.cluster.executor import Cluster
 
             for_workers = os.environ.get("PIKK_SERVER") or shared or address
-            cluster = Cluster(broker, workers.pool.host, for_workers, new_worker_token(site))
+            cluster = Cluster(broker, workers.machine, for_workers, new_worker_token(site))
             stack.callback(cluster.close)
-        stack.enter_context(staffed(site, workers, cluster))
+        stack.enter_context(background_work(site, workers, cluster))
 
         server = server_for(create_app(site), listener, behind_proxy)
         token, link = organiser_at_start(site, os.environ.get("PIKK_ADMIN_TOKEN"))

@@ -25,7 +25,7 @@ def submit(source: str, name: str | None, server: str, token: str, team: str | N
     from referee.cli.client import Client
     from referee.cli.packing import default_name, pack, plain_fields
     from referee.errors import BadInput, BotDown
-    from referee.league.settings import check_name
+    from referee.validation import check_name
 
     fields = plain_fields(source)
     name = check_name(default_name(source) if name is None else name)

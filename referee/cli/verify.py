@@ -21,7 +21,7 @@ def verify(file: Path, seeds: tuple[str, ...]) -> None:
     from referee.errors import BadInput
     from referee.game.records import Record
     from referee.game.verify import verdicts
-    from referee.league.folder import read_league_file
+    from referee.local.folder import read_league_file
 
     rules = None
     if not seeds and (beside := file.parent / "league.json").exists():

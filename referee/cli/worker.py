@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from referee.cli.options import log_option, machine_options, machine_workers, need_cluster
+from referee.cli.options import local_executor, log_option, machine_options, need_cluster
 from referee.errors import BadInput
 
 
@@ -44,8 +44,8 @@ def worker(cache: Path, server: str | None, log_format: str | None, **machine: A
             "Set PIKK_BROKER_URL to the site's Redis server. Without it, pikk serve plays its own matches."
         )
     need_cluster()
-    from referee.cluster.fetching import Fetcher
-    from referee.cluster.station import Station
+    from referee.execution.cluster.fetching import Fetcher
+    from referee.execution.cluster.worker_node import WorkerNode
 
     start_logging(log_format)
     # Several workers may start from one place, and each must have its own folder and label.
@@ -59,5 +59,5 @@ def worker(cache: Path, server: str | None, log_format: str | None, **machine: A
     if not (label := folder / "label").exists():
         label.write_text(secrets.token_hex(8))
     fetcher = Fetcher(folder / "uploads", server)
-    with held, closing(machine_workers(folder, label.read_text(), upload=fetcher, **machine)) as workers:
-        Station(url, folder.name, workers, fetcher).run()
+    with held, closing(local_executor(folder, label.read_text(), upload=fetcher, **machine)) as workers:
+        WorkerNode(url, folder.name, workers, fetcher).run()

@@ -12,8 +12,8 @@ from referee.conformance.positions import Position, Situation, blind_nil, situat
 from referee.game.game import default_move
 from referee.game.illegal import why_illegal
 from referee.game.sets import SetGame
+from referee.table.connection import BotConnection
 from referee.table.greeting import practice_game
-from referee.table.line import Line
 from referee.table.replies import BotFault
 
 _CLOSE_TO_DEADLINE = 0.8
@@ -30,7 +30,7 @@ class Step(Struct):
 
 
 class Examiner:
-    def __init__(self, line: Line, deadline_ms: int, seconds: list[float]) -> None:
+    def __init__(self, line: BotConnection, deadline_ms: int, seconds: list[float]) -> None:
         """The time of each valid reply is added to `seconds`."""
         self._line = line
         self._deadline_ms = deadline_ms

@@ -9,14 +9,15 @@ from secrets import token_hex
 from protocol.messages import Info
 from referee.conformance.steps import Examiner, Step, pace
 from referee.errors import BadInput, BotDown
-from referee.hosting.crew import Terms
+from referee.hosting.conditions import Conditions
 from referee.hosting.instance import Instance, StartRefused
-from referee.hosting.pool import Booking, Pool
+from referee.hosting.machine import Machine
+from referee.hosting.pool import Booking
 from referee.hosting.remote import greet_url
 from referee.hosting.sources import Source
 from referee.table.address import Address
 from referee.table.clock import Clock, run
-from referee.table.line import Line
+from referee.table.connection import BotConnection
 
 __all__ = ["Step", "Trial", "try_bot"]
 
@@ -43,9 +44,8 @@ class Trial:
 def try_bot(
     source: Source,
     log_name: str,
-    terms: Terms,
-    pool: Pool,
-    cpu: int | None = None,
+    conditions: Conditions,
+    machine: Machine,
     on_step: Callable[[Step], None] = lambda step: None,
     *,
     go_on: bool = False,
@@ -54,10 +54,10 @@ def try_bot(
     trial = Trial(on_step)
     title = "It starts and answers GET /"
     try:
-        with _seated(source, log_name, terms, pool, cpu) as (address, info, instance):
+        with _seated(source, log_name, conditions, machine) as (address, info, instance):
             trial.info = info
             trial.add(Step(title))
-            run(_examine(trial, address, info, instance, terms.deadline_ms, go_on))
+            run(_examine(trial, address, info, instance, conditions.deadline_ms, go_on))
             trial.seat_bytes = (instance and instance.rest()) or 0
     except (StartRefused, BadInput) as refusal:
         trial.add(Step(title, str(refusal)))
@@ -68,15 +68,18 @@ def try_bot(
 
 @contextmanager
 def _seated(
-    source: Source, log_name: str, terms: Terms, pool: Pool, cpu: int | None
+    source: Source, log_name: str, conditions: Conditions, machine: Machine
 ) -> Iterator[tuple[Address, Info, Instance | None]]:
     if not source.hosted:
-        yield source.address, greet_url(source, terms), None
+        yield source.address, greet_url(source, conditions), None
         return
-    with pool.table([Booking(token_hex(8), log_name, source, terms)]) as [crew]:
-        crew.reusable = False
-        crew.fill(1, cpu)
-        yield crew.instances[0].address, crew.info, crew.instances[0]
+    with (
+        machine.cores.borrow() as core,
+        machine.pool.table([Booking(token_hex(8), log_name, source, conditions)]) as [group],
+    ):
+        group.reusable = False
+        group.fill(1, core.cpu)
+        yield group.instances[0].address, group.info, group.instances[0]
 
 
 async def _examine(
@@ -84,7 +87,7 @@ async def _examine(
 ) -> None:
     silences = 0
     with Clock(deadline_ms) as clock:
-        async for step in Examiner(Line(address, clock), deadline_ms, trial.seconds).steps(info):
+        async for step in Examiner(BotConnection(address, clock), deadline_ms, trial.seconds).steps(info):
             if step.problem and instance:
                 if step.fault == "unreachable" or not trial.failure:
                     await asyncio.sleep(0.3)  # for its last output, and its exit status, to arrive

@@ -93,6 +93,8 @@ class Summary(Struct, gc=False):
     result: Places
     faults: tuple[FaultySeat, ...] = ()
     id: str | int | None = None
+    absent: tuple[Annotated[int, Meta(ge=0)], ...] = ()
+    """The sides that forfeited without being called."""
 
     def __post_init__(self) -> None:
         sides = len(self.result.places)
@@ -102,6 +104,8 @@ class Summary(Struct, gc=False):
             raise ValueError("one bot plays two of its sides")
         if self.faults and max(fault.seat for fault in self.faults) >= len(self.seats):
             raise ValueError("a fault names a seat that is not at the table")
+        if self.absent and max(self.absent) >= sides:
+            raise ValueError("`absent` names a side that is not at the table")
 
 
 Shape = TypeVar("Shape")

@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 
 from referee.errors import RefereeFailure
 from referee.hosting.instance import MB, Instance
-from referee.hosting.keeper import Keeper
 from referee.hosting.log import CappedLog, log_path
 from referee.hosting.process import LocalProcess
+from referee.hosting.reaper import Reaper
 from referee.hosting.sources import Source
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Host:
         self, folder: Path, owner: str, bot_memory_mb: int, upload: Callable[[str], Path] | None = None
     ) -> None:
         """`owner` labels the containers. `upload` gives the file of an upload, by default from `folder`."""
-        self.keeper = Keeper()
+        self.reaper = Reaper()
         self.bot_memory = bot_memory_mb * MB
         self._folder = folder
         self._owner = owner
@@ -40,14 +40,14 @@ class Host:
         from referee.hosting.containers.sandbox import Sandbox  # Docker's library is slow to import
 
         with self._lock:
-            self._sandbox = self._sandbox or Sandbox(self._owner, self.keeper, self.bot_memory, self._upload)
+            self._sandbox = self._sandbox or Sandbox(self._owner, self.reaper, self.bot_memory, self._upload)
             return self._sandbox
 
     def launch(self, source: Source, log_name: str, cpu: int | None) -> Instance:
         log = self._log(log_name)
         if source.contained:
             return self.sandbox.launch(source, log, cpu)
-        return LocalProcess(source, log, self.keeper)
+        return LocalProcess(source, log, self.reaper)
 
     def offer(self) -> str | None:
         """What a container gets here, in words that are equal on machines that treat it equally."""
@@ -69,7 +69,7 @@ class Host:
         """End every instance."""
         if self._sandbox:
             self._sandbox.close()
-        self.keeper.close()
+        self.reaper.close()
         for log in list(self._logs.values()):
             log.flush()
 

@@ -1,4 +1,4 @@
-"""What a crew needs of a running bot, however it is run."""
+"""What a group needs of a running bot, however it is run."""
 
 from typing import Protocol
 

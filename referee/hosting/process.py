@@ -13,8 +13,8 @@ from secrets import token_hex
 import psutil
 
 from referee.errors import RefereeFailure
-from referee.hosting.keeper import DETACHED, MARK, Keeper, end_processes
 from referee.hosting.log import CappedLog, last_words
+from referee.hosting.reaper import DETACHED, MARK, Reaper, end_processes
 from referee.hosting.sources import Source
 from referee.table.address import Address
 
@@ -43,9 +43,9 @@ def _command(source: Source) -> str | list[str]:
 
 
 class LocalProcess:
-    def __init__(self, source: Source, log: CappedLog, keeper: Keeper) -> None:
-        self._keeper = keeper
-        self._mark = f"{keeper.run}-{token_hex(4)}"
+    def __init__(self, source: Source, log: CappedLog, reaper: Reaper) -> None:
+        self._reaper = reaper
+        self._mark = f"{reaper.run}-{token_hex(4)}"
         self._output = b""
         self._memory = 0
         self._log = log
@@ -53,7 +53,7 @@ class LocalProcess:
             self._port = _take_port()
             environment = {key: value for key, value in os.environ.items() if not _SECRET.fullmatch(key)}
             environment |= {"PORT": str(self._port), "HOST": "127.0.0.1", "PYTHONUNBUFFERED": "1"}
-            keeper.tell("starting")
+            reaper.tell("starting")
             self._popen = subprocess.Popen(
                 _command(source),
                 shell=source.kind == "cmd",
@@ -66,7 +66,7 @@ class LocalProcess:
                 **DETACHED,
             )
             self._process = psutil.Process(self._popen.pid)
-            keeper.tell(f"started {self._popen.pid}")
+            reaper.tell(f"started {self._popen.pid}")
         except OSError as error:
             raise RefereeFailure(f"The referee could not start a process: {error}.") from error
         self.address = Address(f"http://localhost:{self._port}")
@@ -117,8 +117,8 @@ class LocalProcess:
     def stop(self) -> None:
         end_processes([self._process], (self._mark,))
         self._popen.wait()
-        with suppress(RefereeFailure):  # the keeper has gone, and needs no telling
-            self._keeper.tell(f"ended {self._popen.pid}")
+        with suppress(RefereeFailure):  # the reaper has gone, and needs no telling
+            self._reaper.tell(f"ended {self._popen.pid}")
         self._pump.join(0.5)
         self._log.flush()
         _ports_given.discard(self._port)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from protocol.messages import Info
 from referee.errors import BotDown
-from referee.hosting.crew import Terms
+from referee.hosting.conditions import Conditions
 from referee.hosting.sources import Source
 from referee.table.address import Address
 from referee.table.clock import run
@@ -17,12 +17,12 @@ def in_container() -> bool:
     return any(mark.exists() for mark in _CONTAINER_MARKS)
 
 
-def greet_url(source: Source, terms: Terms) -> Info:
+def greet_url(source: Source, conditions: Conditions) -> Info:
     try:
-        info = run(greet(source.address, terms.startup_seconds))
+        info = run(greet(source.address, conditions.startup_seconds))
     except BotDown as down:
         raise BotDown(f"{down}{_localhost_hint(source.address)}") from None
-    terms.rules_for(info)
+    conditions.rules_for(info)
     return info
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from referee.league.batch import Entrant
 from referee.league.pairings import rounds
-from referee.league.schedule import MAX_TABLES, Schedule
+from referee.league.planner import MAX_TABLES, Planner
 from referee.league.settings import Settings
 
 HANDS_TO_500 = 11
@@ -41,9 +41,9 @@ def estimate_seconds(
     return max(on_workers / max(1, slots), on_cores / max(1, hosted_slots), *at_url.values())
 
 
-def last_round_within(schedule: Schedule, seconds_played: float, budget: float) -> int:
+def last_round_within(planner: Planner, seconds_played: float, budget: float) -> int:
     """The last whole round that the pace so far lets a league finish. A round that has begun is played out."""
-    done = schedule.rounds_done()
+    done = planner.rounds_done()
     affordable = math.floor(done * budget / max(seconds_played, 0.001))
     # The first rounds may lack the slow bots, so the pace is trusted for no more rounds than it rests on.
-    return max(1, schedule.highest_round, min(affordable, 2 * done + 1))
+    return max(1, planner.highest_round, min(affordable, 2 * done + 1))

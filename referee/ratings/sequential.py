@@ -27,14 +27,14 @@ _PRIOR = np.array([0.25, 0, 0, 0, 0.25])  # keeps the Elo of a sweep finite
 _INTERVAL_MISFIT = 1.96**2 / 2
 
 
-class Finding(IntEnum):
+class Verdict(IntEnum):
     OPEN = 0
     FIRST = 1
     SECOND = 2
     LEVEL = 3
 
 
-def findings(counts: ArrayLike, margin: float) -> NDArray[np.int64]:
+def verdicts(counts: ArrayLike, margin: float) -> NDArray[np.int64]:
     """A `Finding` for each row of counts."""
     wide = max(margin, WIDE_LEAD)
     means = np.array([score_of(lead) for lead in (0, margin, -margin, wide, -wide)])
@@ -45,7 +45,7 @@ def findings(counts: ArrayLike, margin: float) -> NDArray[np.int64]:
     evidence = np.logaddexp(narrow + math.log(1 - WIDE_SHARE), ratios[..., 2:] + math.log(WIDE_SHARE))
     ahead = evidence >= math.log(2 / FALSE_VERDICTS)
     level = (narrow <= math.log(MISSES)).all(axis=-1)
-    return np.select([ahead[..., 0], ahead[..., 1], level], [Finding.FIRST, Finding.SECOND, Finding.LEVEL])
+    return np.select([ahead[..., 0], ahead[..., 1], level], [Verdict.FIRST, Verdict.SECOND, Verdict.LEVEL])
 
 
 def lead(counts: Sequence[int]) -> tuple[float, float, float]:

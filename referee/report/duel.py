@@ -1,6 +1,6 @@
 """A duel's result in plain words."""
 
-from referee.league.duel import DuelResult
+from referee.local.duel import DuelResult
 
 
 def duel_text(result: DuelResult) -> str:

@@ -9,11 +9,12 @@ from msgspec import Struct, structs
 
 from referee.errors import BadInput, Forbidden
 from referee.hosting.sources import Source
-from referee.league.settings import MAX_DEADLINE_MS, check_name, whole_number
-from referee.service import platform
-from referee.service.access import Actor, need_organiser
+from referee.league.settings import MAX_DEADLINE_MS
+from referee.service.bots import platform
+from referee.service.people.access import Actor, need_organiser
 from referee.service.site import Site
 from referee.store.models import Options, SiteRow
+from referee.validation import check_name, whole_number
 
 MAX_HOSTS = 500
 MAX_REGISTRIES = 50

@@ -7,7 +7,7 @@ from msgspec import Struct
 from sqlalchemy import Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from referee.league.settings import whole_number
+from referee.validation import whole_number
 
 MAX_ID = 2**31 - 1
 MAX_LIMIT = 500

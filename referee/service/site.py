@@ -3,14 +3,14 @@
 import hashlib
 import logging
 import secrets
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from referee.league.scheduler import Scheduler
-from referee.league.settings import usable_cores
+from referee.execution.dispatcher import Dispatcher
+from referee.hosting.cores import usable_cores
+from referee.service.bots.upload_store import UploadStore
+from referee.service.results.rankings import RankingCache
 from referee.store.database import Database
 from referee.store.folder import ELSEWHERE, FILE_NAME, check_database
 from referee.store.models import Options, SiteRow
@@ -27,11 +27,7 @@ class Site:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder
         self.logs = folder / "logs"
-        self.uploads = folder / "uploads"
-        self.incoming = folder / "incoming"
-        """Bodies and uploads on their way in. They are too large for /tmp, which may be memory."""
-        for needed in (self.uploads, self.incoming):
-            needed.mkdir(exist_ok=True)
+        self.uploads = UploadStore(folder)
         self.database = Database(url or folder / FILE_NAME)
         self.database.migrate()
         if url:
@@ -44,24 +40,19 @@ class Site:
         self.label = hashlib.sha256(f"{row.secret} {folder.resolve()}".encode()).hexdigest()[:16]
         """Tells this site from any other on the machine, even from a restored copy of itself."""
 
-        self.scheduler: Scheduler | None = None
+        self.dispatcher: Dispatcher | None = None
         self.clustered = False
         self._trouble = ("", 0.0)
         self.listeners: list[Callable[[], None]] = []
-        self.rankings: dict[int, Any] = {}
-        self.rankings_lock = threading.Lock()
-        self.uploads_lock = threading.Lock()
-        """Keeps the cleanup from taking a file whose version is about to be stored."""
-        self.uploading: dict[int, object] = {}
-        """By team."""
+        self.rankings = RankingCache(self.database)
 
     def capacity(self) -> tuple[int, int]:
         """How many batches can be in play, and how many of those with hosted bots."""
-        executor = self.scheduler.executor if self.scheduler else None
+        executor = self.dispatcher.executor if self.dispatcher else None
         return (executor.slots, executor.hosted_slots) if executor else (usable_cores(), usable_cores())
 
-    def key_of(self, league_id: int) -> str:
-        """What the scheduler and the workers know a league by."""
+    def league_key(self, league_id: int) -> str:
+        """What the dispatcher and the workers know a league by."""
         return f"{self.label[:8]}-{league_id}"
 
     @property

@@ -15,7 +15,7 @@ from referee.game.records import Origin
 from referee.game.sets import SetGame
 from referee.table.address import Address
 from referee.table.clock import Clock, patiently
-from referee.table.line import Line
+from referee.table.connection import BotConnection
 from referee.table.replies import BotFault, decode
 
 STARTUP_SECONDS = 30.0
@@ -26,7 +26,7 @@ async def greet(address: Address, patience: float, check_alive: Callable[[], Non
     began = time.monotonic()
     cause = "the request was accepted but not answered"
 
-    async def poll(line: Line) -> Info:
+    async def poll(line: BotConnection) -> Info:
         nonlocal cause
         while True:
             check_alive()
@@ -37,7 +37,7 @@ async def greet(address: Address, patience: float, check_alive: Callable[[], Non
             await asyncio.sleep(min(0.25, 0.005 + (time.monotonic() - began) / 20))
 
     with Clock(int(patience * 1000) + 1000) as clock, suppress(TimeoutError):
-        return await patiently(poll(Line(address, clock)), patience)
+        return await patiently(poll(BotConnection(address, clock)), patience)
     raise BotDown(f"did not answer GET / within {patience:g} s ({cause})")
 
 
@@ -61,7 +61,7 @@ async def practise(address: Address, rules: Rules, deadline_ms: int, patience: f
     """One bid and one play, so that lazy loading is over before the clock starts. The replies do not matter."""
     practice = practice_game(rules, deadline_ms)
     with Clock(int(patience * 1000)) as clock:
-        line = Line(address, clock)
+        line = BotConnection(address, clock)
         for question in ("bid", "play"):
             while (turn := practice.game.turn) and turn[1] != question:
                 practice.game.advance(default_move(turn))

@@ -9,7 +9,7 @@ from typing import Any
 from referee.game.illegal import why_illegal
 from referee.game.records import Record
 from referee.game.sets import SetGame
-from referee.table.line import Answer, Line
+from referee.table.connection import Answer, BotConnection
 from referee.table.replies import BotFault, Reply
 from referee.table.timing import summarise
 
@@ -18,7 +18,7 @@ from referee.table.timing import summarise
 class Chair:
     """One bot in one seat."""
 
-    line: Line
+    line: BotConnection
     notify: bool = False
     after_fault: Callable[[BotFault], Awaitable[BotFault]] | None = None
     """The host's turn to restart the bot, say more about the fault, or find that the failure was ours."""

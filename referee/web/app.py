@@ -8,8 +8,9 @@ from flask_wtf.csrf import CSRFProtect  # type: ignore[import-untyped]
 
 from referee.report.pages import install
 from referee.service.site import Site
-from referee.web import api, asking, bodies, errors, forms, limits, operations, pages
-from referee.web.intake import MAX_BODY
+from referee.web import auth, bodies, errors, rate_limits
+from referee.web.blueprints import API, BLUEPRINTS
+from referee.web.body_limits import MAX_BODY
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -35,15 +36,15 @@ def create_app(site: Site) -> Flask:
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     install(app.jinja_env)
-    asking.install(app, site)
-    limits.install(app)
+    auth.install(app, site)
+    rate_limits.install(app)
     bodies.install(app)
     errors.install(app)
     # The API takes no cookie, so a forged request to it carries no rights.
-    CSRFProtect(app).exempt(api.blueprint)
+    CSRFProtect(app).exempt(API)
 
     assets = Blueprint("assets", __name__, str(files("referee.report") / "static"), "/assets")
-    for blueprint in (assets, api.blueprint, pages.blueprint, forms.blueprint, operations.blueprint):
+    for blueprint in (assets, *BLUEPRINTS):
         app.register_blueprint(blueprint)
 
     @app.after_request

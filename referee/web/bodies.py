@@ -8,15 +8,15 @@ from flask import Flask, Request, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from referee.errors import Conflict, NotSignedIn
-from referee.service.access import VISITOR, Actor, identify, need_sign_in
-from referee.service.uploads import ONE_AT_A_TIME
-from referee.web.asking import actor, site
-from referee.web.intake import MAX_UPLOAD_BODY, UNREAD, is_upload, spool
+from referee.service.bots.uploads import ONE_AT_A_TIME
+from referee.service.people.access import VISITOR, Actor, identify, need_sign_in
+from referee.web.auth import actor, site
+from referee.web.body_limits import MAX_UPLOAD_BODY, UNREAD, is_upload, spool
 
 
 class _Request(Request):
     def _get_file_stream(self, *_: Any, **__: Any) -> IO[bytes]:
-        stream: IO[bytes] = spool(site().incoming)
+        stream: IO[bytes] = spool(site().uploads.incoming)
         return stream
 
 

@@ -5,8 +5,8 @@ from flask_wtf.csrf import CSRFError  # type: ignore[import-untyped]
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from referee.errors import Conflict, Forbidden, NotFound, NotSignedIn, PikkError
-from referee.service.background.chore import storage_trouble
-from referee.web.asking import for_api, site
+from referee.service.periodic_task import storage_trouble
+from referee.web.auth import for_api, site
 
 _STATUSES: dict[type[PikkError], int] = {NotSignedIn: 401, Forbidden: 403, NotFound: 404, Conflict: 409}
 

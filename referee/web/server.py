@@ -12,7 +12,7 @@ from waitress.server import BaseWSGIServer, create_server
 
 from referee.errors import BadInput
 from referee.web.bodies import sender
-from referee.web.intake import Intake
+from referee.web.body_limits import BodyLimits
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -56,6 +56,6 @@ def server_for(app: Flask, listener: socket.socket, behind_proxy: bool) -> BaseW
         **proxy,
     )
     assert isinstance(server, BaseWSGIServer)
-    intake = Intake(app.extensions["site"].incoming, partial(sender, app))
+    intake = BodyLimits(app.extensions["site"].uploads.incoming, partial(sender, app))
     server.channel_class = intake.channel  # type: ignore[assignment]
     return server

@@ -9,14 +9,14 @@ from flask import Flask, Response, render_template, request, url_for
 from referee.errors import BadInput, NotFound, PikkError
 from referee.game.records import Record
 from referee.report.pages import install
+from referee.report.record_file import RecordFile
 from referee.report.replay import request_at
-from referee.report.shelf import Shelf
 
 GAMES_A_PAGE = 50
 _POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'"
 
 
-def viewer_app(shelf: Shelf) -> Flask:
+def viewer_app(shelf: RecordFile) -> Flask:
     app = Flask(__name__, "/assets", str(files("referee.report") / "static"))
     # Else a page elsewhere could point a name of its own at this machine, and read the games.
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
@@ -70,7 +70,7 @@ def _page_of(number: int) -> int:
     return math.ceil(number / GAMES_A_PAGE)
 
 
-def _listed(shelf: Shelf, number: int) -> Record | None:
+def _listed(shelf: RecordFile, number: int) -> Record | None:
     """None if the record has no result to show. Its own page says what is wrong with it."""
     try:
         record = shelf.record(number)

@@ -29,18 +29,18 @@ def local_image(reference: str) -> str:
         return present(api, reference, "The image")
 
 
-def key_of(source: Source) -> str:
+def _upload_label(source: Source) -> str:
     return f"{source.value} {source.image or ''}".strip()
 
 
 def find(engine: Engine, source: Source) -> str | None:
-    ours: Any = {"label": [f"{_KEEPER}={engine.owner}", f"{_UPLOAD}={key_of(source)}"]}
+    ours: Any = {"label": [f"{_KEEPER}={engine.owner}", f"{_UPLOAD}={_upload_label(source)}"]}
     return next((str(image["Id"]) for image in engine.api.images(filters=ours)), None)
 
 
 def load(engine: Engine, source: Source, upload: Path) -> str:
     # The labels also give the image an id of its own, so that removing it cannot take anybody else's.
-    labels = {_KEEPER: engine.owner, _UPLOAD: key_of(source)}
+    labels = {_KEEPER: engine.owner, _UPLOAD: _upload_label(source)}
     with tempfile.TemporaryFile(dir=upload.parent) as archive:
         if source.kind == "code":
             write_source_tar(upload, archive)
@@ -79,7 +79,7 @@ def _on_runtime(engine: Engine, source: Source, files: Any, labels: dict[str, st
 
 def remove_unwanted(engine: Engine, wanted: Collection[Source]) -> list[str]:
     """Remove our images of all other sources, and give their ids. One that a container uses stays."""
-    keys = {*map(key_of, wanted)}
+    keys = {*map(_upload_label, wanted)}
     removed = []
     with suppress(*ERRORS):
         for image in engine.api.images(filters={"label": f"{_KEEPER}={engine.owner}"}):

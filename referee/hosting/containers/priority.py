@@ -10,7 +10,7 @@ from referee.hosting.containers.engine import ERRORS, connect
 from referee.hosting.containers.seat import RESTING_SHARES, THINKING_SHARES
 from referee.table.address import Address
 from referee.table.clock import Clock
-from referee.table.line import Answer, Line
+from referee.table.connection import Answer, BotConnection
 
 RAISE_AFTER = 0.08
 """Of the deadline. A quicker reply costs no call to the engine, and a busy neighbour can steal only this much."""
@@ -27,7 +27,7 @@ def _set_shares(container: str | None, shares: int) -> bool:
     return True
 
 
-class PriorityLine(Line):
+class PriorityConnection(BotConnection):
     def __init__(self, address: Address, clock: Clock) -> None:
         super().__init__(address, clock)
         self._raising: Future[bool] | None = None

@@ -17,20 +17,20 @@ from referee.hosting.containers import images
 from referee.hosting.containers.engine import ERRORS, OWNER, Engine, our_failure, sweep
 from referee.hosting.containers.profile import Profile, profile_of
 from referee.hosting.containers.runtime import base_image, present
-from referee.hosting.containers.seat import SOCKETS, Berth, ContainerSeat
-from referee.hosting.keeper import Keeper
+from referee.hosting.containers.seat import SOCKETS, ContainerSeat, SandboxConfig
 from referee.hosting.log import CappedLog
+from referee.hosting.reaper import Reaper
 from referee.hosting.sources import Source
 
 
 class Sandbox:
-    def __init__(self, owner: str, keeper: Keeper, memory: int, upload: Callable[[str], Path]) -> None:
+    def __init__(self, owner: str, reaper: Reaper, memory: int, upload: Callable[[str], Path]) -> None:
         """This first removes whatever an earlier run of the same owner left behind."""
-        self._engine = Engine(owner, keeper.run)
-        self._keeper = keeper
+        self._engine = Engine(owner, reaper.run)
+        self._reaper = reaper
         self._memory = memory
         self._upload = upload
-        self._berth: Berth | None = None
+        self._config: SandboxConfig | None = None
         self._profiles: dict[Source, Profile] = {}
         self._locks: defaultdict[Source | None, threading.Lock] = defaultdict(threading.Lock)
         self._socket_home = Path(os.environ.get("PIKK_SOCKET_DIR") or "/tmp")
@@ -70,9 +70,9 @@ class Sandbox:
     def close(self) -> None:
         self._engine.close()
 
-    def _prepare(self) -> Berth:
+    def _prepare(self) -> SandboxConfig:
         with self._locks[None]:
-            if not self._berth:
+            if not self._config:
                 facts = self._engine.facts
                 if lacking := [
                     limit for limit in ("MemoryLimit", "PidsLimit", "CPUShares", "CPUSet") if not facts[limit]
@@ -82,13 +82,13 @@ class Sandbox:
                     )
                 with our_failure("it looked for the base image"):
                     base = present(self._engine.api, base_image(), "The base image")
-                self._berth = Berth(self._engine, base, self._memory, *self._socket_folder())
-            return self._berth
+                self._config = SandboxConfig(self._engine, base, self._memory, *self._socket_folder())
+            return self._config
 
     def _socket_folder(self) -> tuple[Path, docker.types.Mount]:
         """Open to the sidecars' user, but inside a volume or a private folder that no other user can enter."""
         folder = Path(tempfile.mkdtemp(prefix=f"pikk-{self._engine.owner}-", dir=self._socket_home))
-        self._keeper.tell(f"sandbox {folder}")
+        self._reaper.tell(f"sandbox {folder}")
         if volume := os.environ.get("PIKK_SOCKET_VOLUME"):
             mount = docker.types.Mount(SOCKETS, volume)
         else:

@@ -40,7 +40,7 @@ _LOCKED: dict[str, Any] = {
 }
 
 
-class Berth(Struct, frozen=True):
+class SandboxConfig(Struct, frozen=True):
     """What all of a machine's seats have in common."""
 
     engine: Engine
@@ -52,10 +52,10 @@ class Berth(Struct, frozen=True):
 
 
 class ContainerSeat:
-    def __init__(self, berth: Berth, profile: Profile, log: CappedLog, cpu: int | None) -> None:
-        self._berth = berth
-        self._engine, self._api = berth.engine, berth.engine.api
-        self._socket = berth.sockets / f"{token_hex(6)}.sock"
+    def __init__(self, config: SandboxConfig, profile: Profile, log: CappedLog, cpu: int | None) -> None:
+        self._config = config
+        self._engine, self._api = config.engine, config.engine.api
+        self._socket = config.sockets / f"{token_hex(6)}.sock"
         self._containers: list[str] = []
         self._cpu = cpu
         self._paused = False
@@ -74,7 +74,7 @@ class ContainerSeat:
         )
 
     def _start_bot(self, profile: Profile, log: CappedLog) -> None:
-        memory = self._berth.memory
+        memory = self._config.memory
         host = self._api.create_host_config(
             network_mode="none",
             ipc_mode="private",
@@ -104,17 +104,17 @@ class ContainerSeat:
             raise StartRefused(f"Docker would not start the bot's image: {explanation(error)}.") from error
 
     def _start_sidecar(self) -> None:
-        berth = self._berth
+        config = self._config
         host = self._api.create_host_config(
             network_mode=f"container:{self._bot}",
-            mounts=[berth.socket_mount],
+            mounts=[config.socket_mount],
             mem_limit=64 * MB,
             pids_limit=16,
             **_LOCKED,
         )
-        inside = f"{SOCKETS}/{berth.sockets.name}/{self._socket.name}"
+        inside = f"{SOCKETS}/{config.sockets.name}/{self._socket.name}"
         command = ["python3", "-I", "-S", "-c", _SIDECAR, inside]
-        self._sidecar = self._create(berth.base_image, host, user=f"{NOBODY}:{NOBODY}", entrypoint=command)
+        self._sidecar = self._create(config.base_image, host, user=f"{NOBODY}:{NOBODY}", entrypoint=command)
         try:
             self._api.start(self._sidecar)
         except APIError:
@@ -127,7 +127,7 @@ class ContainerSeat:
                 return
             time.sleep(0.005)
         raise RefereeFailure(
-            f"The sandbox's socket did not appear. {berth.base_image} must have python3, and Docker must run on "
+            f"The sandbox's socket did not appear. {config.base_image} must have python3, and Docker must run on "
             "this machine's own kernel: on macOS and Windows, use Docker Compose."
         )
 
@@ -171,7 +171,7 @@ class ContainerSeat:
                 if self._state["OOMKilled"]
                 else "was killed, most likely for running out of memory"
             )
-            return f"{how} (the limit is {self._berth.memory // MB} MB)"
+            return f"{how} (the limit is {self._config.memory // MB} MB)"
         return f"exited with status {self._state['ExitCode']}"
 
     @property
@@ -224,7 +224,7 @@ class ContainerSeat:
             return None
         cache = used.get("stats", {})
         droppable = sum(cache.get(f"{age}_file", 0) for age in ("inactive", "active"))
-        return int(used.get("usage", self._berth.memory) - droppable) + SIDECAR_BYTES
+        return int(used.get("usage", self._config.memory) - droppable) + SIDECAR_BYTES
 
     def stop(self) -> None:
         self._engine.remove(*self._containers)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from referee.errors import BadInput
 from referee.hosting.uploads.manifests import MAX_JSON, MAX_MANIFESTS, Config, Manifest, SavedImage, parse
-from referee.hosting.uploads.tars import Allowance, Entry, Span, damaged, entries
+from referee.hosting.uploads.tars import Allowance, Span, TarEntry, damaged, entries
 
 MAX_MEMBERS = 10_000
 MAX_NAME = 1024
@@ -28,7 +28,7 @@ class _Members:
     """The archive's files by name. Nothing is extracted, so a name or a link can only lead to another member."""
 
     def __init__(self, tar: Span) -> None:
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, TarEntry] = {}
         refusal = "This tar has too many files to be one image: make it with `docker save IMAGE -o bot.tar`."
         for entry in entries(tar, Allowance(MAX_MEMBERS, refusal)):
             if max(len(entry.name), len(entry.link)) > MAX_NAME:

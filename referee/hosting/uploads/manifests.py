@@ -15,7 +15,7 @@ Word = Annotated[str, Meta(pattern=r"\A[\w.-]{0,32}\Z")]
 T = TypeVar("T")
 
 
-class Platform(Struct):
+class ImagePlatform(Struct):
     os: str = ""
     architecture: str = ""
     variant: str = ""
@@ -24,7 +24,7 @@ class Platform(Struct):
 class Descriptor(Struct):
     digest: Digest
     size: Annotated[int, Meta(ge=0)] = 0
-    platform: Platform | None = None
+    platform: ImagePlatform | None = None
     annotations: dict[str, str] | None = None
 
     @property

@@ -59,7 +59,7 @@ class Span(Struct, frozen=True):
         return (self.read(offset, CHUNK) for offset in range(0, self.size, CHUNK))
 
 
-class Entry(Struct, frozen=True):
+class TarEntry(Struct, frozen=True):
     name: bytes
     type: bytes
     link: bytes
@@ -94,7 +94,7 @@ def gunzip(packed: Span, scratch: IO[bytes], room: Allowance, streams: Allowance
     return Span(scratch, start, size)
 
 
-def entries(tar: Span, headers: Allowance) -> Iterator[Entry]:
+def entries(tar: Span, headers: Allowance) -> Iterator[TarEntry]:
     offset = 0
     extended: dict[bytes, bytes] = {}  # By type: the headers that describe the entry after them.
     while (block := tar.read(offset, BLOCK)).strip(b"\0"):
@@ -123,7 +123,7 @@ def entries(tar: Span, headers: Allowance) -> Iterator[Entry]:
                 raise damaged("a folder has data of its own")
             if offset + size > tar.size:
                 raise damaged("it is cut short")
-            yield Entry(name, kind, link, Span(tar.file, tar.start + offset, size))
+            yield TarEntry(name, kind, link, Span(tar.file, tar.start + offset, size))
             extended = {}
         offset += size + -size % BLOCK
 

@@ -8,9 +8,9 @@ from flask import request
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from referee.errors import BadInput
-from referee.league.settings import check_known, typed_value, whole_number
 from referee.service.paging import MAX_ID
-from referee.web.intake import MAX_BODY
+from referee.validation import check_known, typed_value, whole_number
+from referee.web.body_limits import MAX_BODY
 
 MAX_DEPTH = 8
 

@@ -10,12 +10,12 @@ import msgspec
 from flask import Blueprint, Flask, Response, request
 from flask.blueprints import BlueprintSetupState
 
-from referee.league.settings import typed_value, whole_number
-from referee.service.access import need_organiser, need_reader, need_sign_in
 from referee.service.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
+from referee.service.people.access import need_organiser, need_reader, need_sign_in
+from referee.validation import typed_value, whole_number
 from referee.web.api.names import NameConverter, keeping_slashes
 from referee.web.api.reading import read_file, read_json, read_query, read_upload
-from referee.web.asking import actor, site
+from referee.web.auth import actor, site
 
 PREFIX = "/api/v1"
 JSON = "application/json"

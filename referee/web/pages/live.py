@@ -12,7 +12,7 @@ from flask import Response, current_app, request
 from flask.blueprints import BlueprintSetupState
 from markupsafe import Markup
 
-from referee.web.asking import actor
+from referee.web.auth import actor
 from referee.web.pages.routing import blueprint
 
 

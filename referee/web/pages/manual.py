@@ -27,12 +27,12 @@ class Chapter(Struct):
 
 @blueprint.get("/rules")
 def rules() -> str:
-    return render_template("pages/manual.html", chapter=_chapter("rules.md"), schemas=())
+    return render_template("manual.html", chapter=_chapter("rules.md"), schemas=())
 
 
 @blueprint.get("/protocol")
 def protocol() -> str:
-    return render_template("pages/manual.html", chapter=_chapter("protocol.md"), schemas=sorted(_schemas()))
+    return render_template("manual.html", chapter=_chapter("protocol.md"), schemas=sorted(_schemas()))
 
 
 @blueprint.get("/protocol/schemas/<name>")

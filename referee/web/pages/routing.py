@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint, request, url_for
 
 from referee.errors import NotSignedIn
-from referee.service.access import need_reader
 from referee.service.paging import DEFAULT_LIMIT, Paging
-from referee.web.asking import actor, site
+from referee.service.people.access import need_reader
+from referee.web.auth import actor, site
 
 blueprint = Blueprint("pages", __name__)
 

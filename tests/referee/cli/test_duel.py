@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from referee.league.entrants import parse_rivals
+from referee.local.contestants import parse_rivals
 from tests.mock_bot import http
 from tests.running import games_alone, pikk, records, refusal
 

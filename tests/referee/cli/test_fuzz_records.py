@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from referee.cli.main import pikk
 from referee.errors import BadInput
-from referee.league.folder import LeagueFolder
+from referee.local.folder import LeagueFolder
 from tests.fuzzing import EXAMPLES, mutated
 from tests.running import ROOT
 

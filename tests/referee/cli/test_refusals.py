@@ -6,7 +6,7 @@ import pytest
 from protocol.rules import Rules
 from referee.errors import BotDown
 from referee.hosting import remote
-from referee.hosting.crew import Terms
+from referee.hosting.conditions import Conditions
 from referee.hosting.sources import url_source
 from tests.running import ROOT, free_port, pikk, records, refusal
 
@@ -70,7 +70,7 @@ def test_a_bot_that_cannot_be_used_stops_the_league_before_any_game(tmp_path, mo
 def test_localhost_is_explained_when_the_referee_is_in_a_container(monkeypatch, tmp_path):
     monkeypatch.setattr(remote, "_CONTAINER_MARKS", [tmp_path])
     with pytest.raises(BotDown, match="localhost is that container"):
-        remote.greet_url(url_source(f"http://localhost:{free_port()}"), Terms(Rules(), 500, 0.2))
+        remote.greet_url(url_source(f"http://localhost:{free_port()}"), Conditions(Rules(), 500, 0.2))
 
 
 @pytest.mark.parametrize("command", ["rate", "verify"])

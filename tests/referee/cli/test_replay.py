@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from referee.errors import BadInput
-from referee.report.shelf import Shelf
+from referee.report.record_file import RecordFile
 from referee.web.viewer import viewer_app
 from tests import browser
 from tests.referee.game.playouts import KEPT_RECORDS, showcase
@@ -28,7 +28,7 @@ def changed(line, **fields):
 
 def test_the_list_is_paged_and_every_kind_of_game_opens(tmp_path):
     client = viewer_app(
-        Shelf(file_of(tmp_path, b"\xef\xbb\xbf", *LINES * 7, b"\n", LINES[0][:99]))
+        RecordFile(file_of(tmp_path, b"\xef\xbb\xbf", *LINES * 7, b"\n", LINES[0][:99]))
     ).test_client()
     assert [client.get(f"/?page={n}").text.count('href="/games/') for n in (1, 2, 99, "x")] == [50, 6, 6, 50]
     assert [client.get(f"/games/{n}").status_code for n in (*range(1, 9), 0, 57)] == [200] * 8 + [404] * 2
@@ -40,13 +40,13 @@ def test_a_wrong_record_gets_a_sentence(tmp_path):
     file = file_of(
         tmp_path, changed(LINES[0], hands=[]), changed(LINES[2], seats=[]), changed(LINES[3], rules=1)
     )
-    client = viewer_app(Shelf(file)).test_client()
+    client = viewer_app(RecordFile(file)).test_client()
     assert client.get("/").text.count("A damaged record") == 2
     assert "is wrong: it stops after 0 hands" in client.get("/games/1").text
     assert "is wrong" in refusal(pikk("replay", file, json.loads(LINES[0])["id"], "--no-browser"))
     assert "is wrong" in refusal(pikk("export", file))
     with pytest.raises(BadInput, match="Line 2 of"):
-        Shelf(file_of(tmp_path, LINES[0], b"\xff\n"))
+        RecordFile(file_of(tmp_path, LINES[0], b"\xff\n"))
 
 
 def test_a_decision_is_copied_exactly_as_json_and_as_curl_and_ctrl_c_stops_the_server(

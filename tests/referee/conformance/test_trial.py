@@ -5,18 +5,17 @@ import pytest
 from protocol.rules import Rules
 from referee.conformance.steps import pace
 from referee.conformance.trial import try_bot
-from referee.hosting.crew import Terms
-from referee.hosting.host import Host
-from referee.hosting.pool import Pool
+from referee.hosting.conditions import Conditions
+from referee.hosting.machine import Machine
 from referee.hosting.sources import url_source
 from tests.mock_bot import http
 
 
 @pytest.fixture
 def tried(tmp_path):
-    terms = Terms(Rules(), 20_000, trial=True)
-    with closing(Pool(Host(tmp_path, "tests", 512))) as pool:
-        yield lambda bot, **options: try_bot(url_source(bot.url), "bot", terms, pool, **options)
+    conditions = Conditions(Rules(), 20_000, trial=True)
+    with closing(Machine(tmp_path, "tests", 512)) as machine:
+        yield lambda bot, **options: try_bot(url_source(bot.url), "bot", conditions, machine, **options)
 
 
 def upset_by_a_negative_score(call):

@@ -5,8 +5,8 @@ from collections import defaultdict
 import psutil
 import pytest
 
+from referee.hosting.cores import usable_cores
 from referee.hosting.log import HEAD_BYTES, TAIL_BYTES, log_path
-from referee.league.settings import usable_cores
 from tests.running import SHORT, bot_file, eventually, league, pikk, records, refusal, start_pikk
 
 WITNESS = """

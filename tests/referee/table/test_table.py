@@ -9,8 +9,8 @@ from protocol.validation import problem
 from referee.game.verify import check_play
 from referee.table.address import Address
 from referee.table.clock import Clock, run
+from referee.table.connection import BotConnection
 from referee.table.greeting import practice_game
-from referee.table.line import Line
 from referee.table.table import Chair, play_game
 from referee.table.timing import summarise
 from tests.mock_bot import http
@@ -26,8 +26,8 @@ def play(mock_bot):
 
         async def game():
             with Clock(deadline_ms) as clock:
-                chairs = {name: Chair(Line(Address(other), clock)) for name in "ac"}
-                chairs["b"] = Chair(Line(Address(url), clock), notify)
+                chairs = {name: Chair(BotConnection(Address(other), clock)) for name in "ac"}
+                chairs["b"] = Chair(BotConnection(Address(url), clock), notify)
                 return await play_game(
                     dealt, {(name, seat): chairs[name] for seat, name in enumerate(dealt.seats)}
                 )

@@ -11,7 +11,7 @@ import pytest
 import requests
 from flask import Flask
 
-from referee.web.forms import blueprint
+from referee.web.pages.form_fields import blueprint
 from tests.running import pikk, refusal
 from tests.serving import ORGANISER, Served
 

@@ -8,20 +8,19 @@ import pytest
 
 from protocol.rules import Rules
 from referee.conformance.trial import try_bot
-from referee.hosting.crew import Terms
-from referee.hosting.host import Host
-from referee.hosting.pool import Pool
-from referee.hosting.sources import parse_source
+from referee.hosting.arguments import parse_source
+from referee.hosting.conditions import Conditions
+from referee.hosting.machine import Machine
 from tests.containers import docker
 
 
 @pytest.fixture(scope="module")
 def problem_of(tmp_path_factory, base_image):
-    with closing(Pool(Host(tmp_path_factory.mktemp("host"), token_hex(8), 100))) as pool:
+    with closing(Machine(tmp_path_factory.mktemp("host"), token_hex(8), 100)) as machine:
 
         def problem_of(image):
             failure = try_bot(
-                parse_source(f"docker:{image}"), "log", Terms(Rules(), 2000, 3, trial=True), pool
+                parse_source(f"docker:{image}"), "log", Conditions(Rules(), 2000, 3, trial=True), machine
             ).failure
             return failure and failure.problem
 

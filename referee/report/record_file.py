@@ -1,0 +1,92 @@
+"""A file of game records, read one game at a time. Only each game's id and place in the file are kept."""
+
+from array import array
+from codecs import BOM_UTF8
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from referee.errors import BadInput, NotFound
+from referee.game.records import Record
+from referee.game.replay import WrongRecord
+from referee.game.verify import check_play
+
+_LONGEST_LINE = 16 * 1024 * 1024
+
+
+class _Label(Struct, gc=False):
+    id: str
+    set: str
+
+
+_label = msgspec.json.Decoder(_Label).decode
+_record = msgspec.json.Decoder(Record).decode
+
+
+class RecordFile:
+    """Games are numbered from 1, in the file's order."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._starts = array("q")
+        self._ids: list[str] = []
+        self._sets: defaultdict[str, list[int]] = defaultdict(list)
+        if path.exists() and not path.is_file():
+            raise BadInput(f"{path} is not a file: name the records themselves, such as games.jsonl.")
+        self._index()
+        if not self._ids:
+            raise BadInput(f"{path} holds no game records.")
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def find(self, game: str) -> int:
+        """The number of the game that has this id or, failing that, this number."""
+        if game in self._ids:
+            return self._ids.index(game) + 1
+        if game.isdecimal() and len(game) < 12 and 1 <= int(game) <= len(self):
+            return int(game)
+        raise NotFound(f"{self.path} has no game {game!r}: give an id, or a number from 1 to {len(self):,}.")
+
+    def record(self, number: int) -> Record:
+        if not 1 <= number <= len(self):
+            raise NotFound(f"{self.path} has no game {number}.")
+        with self.path.open("rb") as file:
+            file.seek(self._starts[number - 1])
+            line = file.readline(_LONGEST_LINE)
+        try:
+            return _record(line)
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"Game {number} of {self.path} is not a game record: {error}.") from None
+
+    def checked(self, number: int) -> Record:
+        record = self.record(number)
+        try:
+            check_play(record)
+        except WrongRecord as wrong:
+            raise BadInput(f"Game {record.id!r} is wrong: {wrong}.") from None
+        return record
+
+    def others(self, number: int, record: Record) -> list[int]:
+        """The other games of this game's set."""
+        return [other for other in self._sets.get(record.set, [])[: record.rules.sides] if other != number]
+
+    def _index(self) -> None:
+        with self.path.open("rb", buffering=1 << 20) as file:
+            start = file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
+            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
+                if not line.isspace():
+                    try:
+                        label = _label(line)
+                    except (ValueError, RecursionError) as error:
+                        if self._ids and not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
+                            return  # a league is still writing this line
+                        raise BadInput(
+                            f"Line {number} of {self.path} is not a game record: {error}."
+                        ) from None
+                    self._starts.append(start)
+                    self._ids.append(label.id)
+                    self._sets[label.set].append(len(self._ids))
+                start += len(line)

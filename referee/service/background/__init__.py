@@ -1,1 +1,0 @@
-"""The threads that work for a site between requests."""

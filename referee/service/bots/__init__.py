@@ -1,0 +1,1 @@
+"""Bots and their versions: submitting, qualifying and storing them."""

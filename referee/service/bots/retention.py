@@ -1,0 +1,62 @@
+"""Which uploads are still needed, on the disk and in the engine, and what they count against a quota."""
+
+import re
+
+from sqlalchemy import func, or_, select
+from sqlalchemy.orm import Session
+
+from referee.hosting.sources import Source
+from referee.service.leagues.lineup import entries_of, newest_versions
+from referee.service.site import Site
+from referee.store.columns import now
+from referee.store.models import Bot, Entry, League, Version
+
+
+def charges(session: Session, team_id: int | None) -> dict[str, int]:
+    """The bytes that each of a team's files counts. One that two versions share counts once."""
+    query = select(Version.source, Version.size).join(Bot).where(Bot.team_id == team_id, Version.size > 0)
+    return {source.value: size for source, size in session.execute(query)}
+
+
+def wanted_sources(site: Site) -> set[Source]:
+    """Those that may play soon, whose images should stay in the engine."""
+    with site.database.read() as session:
+        wanted = _current(session)
+        return {source for id_, source in _stored(session).items() if id_ in wanted}
+
+
+def free_uploads(site: Site) -> None:
+    """Delete the images that can never play again, and any file that a crash left without its version."""
+    with site.uploads.lock:
+        with site.database.write() as session:
+            # A finished league can be given more sets, unless it is a ladder's run.
+            in_leagues = select(Entry.version_id).join(League).where(League.ladder_id.is_(None))
+            needed = _current(session) | {*session.scalars(in_leagues.distinct())}
+            kept = set()
+            for id_, source in _stored(session).items():
+                if id_ in needed or source.kind == "code":
+                    kept.add(source.value)
+                else:
+                    session.get_one(Version, id_).size = 0
+        for path in site.uploads.folder.iterdir():
+            if path.name not in kept and re.fullmatch(r"[0-9a-f]{64}", path.name):
+                path.unlink(missing_ok=True)
+
+
+def _stored(session: Session) -> dict[int, Source]:
+    rows = session.execute(select(Version.id, Version.source).where(Version.size > 0))
+    return {row.id: row.source for row in rows}
+
+
+def _current(session: Session) -> set[int | None]:
+    """The ids of the versions that are being checked, are their bots' newest, or have a league to finish."""
+    newest = select(func.max(Version.id)).where(Version.status == "ready").group_by(Version.bot_id)
+    playing = select(Entry.version_id).join(League).where(League.ended_at.is_(None))
+    current = or_(Version.status == "checking", Version.id.in_(newest), Version.id.in_(playing))
+    ids: set[int | None] = {*session.scalars(select(Version.id).where(current))}
+    for league in session.scalars(select(League).where(League.status == "open", League.closes_at <= now())):
+        bots = [entry.bot_id for entry in entries_of(session, league.id)]
+        ids |= {
+            version.id for version in newest_versions(session, bots, league.closes_at, ready=True).values()
+        }
+    return ids

@@ -1,0 +1,1 @@
+"""Leagues and ladders, from their entries to their last set."""

@@ -1,0 +1,158 @@
+"""Leagues as each person may see them."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from msgspec import Struct, structs
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from protocol.rules import Rules
+from referee.game.deals import hash_of
+from referee.league.estimate import estimate_seconds
+from referee.league.settings import Settings
+from referee.service.bots.versions import entrant_of
+from referee.service.leagues.lineup import find_league, newest_versions
+from referee.service.paging import Page, Paging, newest_first
+from referee.service.people.access import Actor, need_reader
+from referee.service.site import Site
+from referee.store.columns import now
+from referee.store.models import Bot, Entry, League, LeagueStatus, Team, Version
+
+
+class SeedView(Struct):
+    first_round: int
+    hash: str
+    typed: bool
+    seed: str | None
+    """None until the league is over and revealed."""
+
+
+class EntryView(Struct):
+    name: str
+    team: str | None
+    version: int | None
+    """None until the league starts."""
+    isolated: bool | None
+    withdrawn: bool
+    mine: bool
+
+
+class LeagueBrief(Struct):
+    id: int
+    name: str
+    status: LeagueStatus
+    games_done: int
+    games_total: int
+    rules: Rules
+    sets: int
+    deadline_ms: int
+    hidden: bool
+    taking_entries: bool
+    closes_at: datetime | None
+    ladder: int | None
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+class LeagueView(LeagueBrief):
+    rounds_done: int
+    seconds_left: float | None
+    """Before the start it is estimated from the qualifying games, and then from the pace so far."""
+    budget_seconds: int | None
+    entries_per_team: int
+    results_visible: bool
+    seeds: list[SeedView]
+    entries: list[EntryView]
+    note: str | None
+    """For the organiser alone: why the league paused or did not start, or who was left out."""
+
+
+def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
+    need_reader(site, actor)
+    with site.database.read() as session:
+        league = find_league(session, league_id)
+        query = select(
+            Bot.id, Bot.name, Bot.team_id, Team.name, Version.number, Version.source, Entry.withdrawn
+        )
+        query = query.select_from(Entry).join(Entry.bot).outerjoin(Bot.team).outerjoin(Entry.version)
+        rows = session.execute(query.where(Entry.league_id == league_id).order_by(Bot.key)).all()
+        public = league.status in ("finished", "cancelled") and not league.hidden
+        return LeagueView(
+            **structs.asdict(_brief(league)),
+            rounds_done=league.rounds_done,
+            seconds_left=_seconds_left(site, session, league, [row[0] for row in rows]),
+            budget_seconds=league.budget_seconds,
+            entries_per_team=league.entries_per_team,
+            results_visible=actor.organiser or not league.hidden,
+            seeds=[
+                SeedView(s.first_round, hash_of(s.value), s.typed, s.value if public else None)
+                for s in league.seeds
+            ],
+            entries=[
+                EntryView(
+                    name, team, number, source.hosted if source else None, withdrawn, actor.owns(team_id)
+                )
+                for _, name, team_id, team, number, source, withdrawn in rows
+            ],
+            note=league.note if actor.organiser else None,
+        )
+
+
+def list_leagues(site: Site, actor: Actor, paging: Paging, ladder: int | None = None) -> Page[LeagueBrief]:
+    """The leagues that stand alone, or else the runs of one ladder."""
+    need_reader(site, actor)
+    with site.database.read() as session:
+        query = select(League).where(League.ladder_id == ladder)
+        return newest_first(session, query, League.id, paging, _brief)
+
+
+def taking_entries(league: League) -> bool:
+    return (
+        league.status == "open"
+        and not league.ladder_id
+        and (not league.closes_at or now() < league.closes_at)
+    )
+
+
+def estimate_for(
+    site: Site, session: Session, bot_ids: Collection[int], settings: Settings, budget: int | None
+) -> float | None:
+    versions = newest_versions(session, bot_ids, ready=True).values()
+    if len(versions) < settings.rules.sides:
+        return None
+    entrants = [entrant_of(site, version) for version in versions]
+    reply_ms = {version.bot.name: version.reply_ms or 0 for version in versions}
+    seconds = estimate_seconds(entrants, reply_ms, settings, *site.capacity())
+    return round(min(seconds, budget or seconds), 1)
+
+
+def _seconds_left(site: Site, session: Session, league: League, bot_ids: Sequence[int]) -> float | None:
+    if league.status in ("finished", "cancelled"):
+        return None
+    # The first seconds go to starting the bots, and say little about the pace.
+    if not league.games_done or (league.seconds_played < 10 and league.games_done < league.games_total / 10):
+        return estimate_for(site, session, bot_ids, league.settings, league.budget_seconds)
+    return round((league.games_total - league.games_done) * league.seconds_played / league.games_done, 1)
+
+
+def _brief(league: League) -> LeagueBrief:
+    settings = league.settings
+    return LeagueBrief(
+        league.id,
+        league.name,
+        league.status,
+        league.games_done,
+        league.games_total,
+        settings.rules,
+        settings.sets,
+        settings.deadline_ms,
+        league.hidden,
+        taking_entries(league),
+        league.closes_at,
+        league.ladder_id,
+        league.created_at,
+        league.started_at,
+        league.ended_at,
+    )

@@ -1,0 +1,1 @@
+"""What a league's games show: standings, history, statistics and marks."""

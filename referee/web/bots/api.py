@@ -1,0 +1,66 @@
+"""Bots and their versions."""
+
+from typing import IO
+
+from flask import Response, send_file
+from msgspec import Struct
+
+from referee.service.bots import uploads, versions
+from referee.service.bots.versions import BotView, Submission
+from referee.service.paging import Page, Paging
+from referee.service.results import queries
+from referee.web.api.routes import route
+from referee.web.auth import actor, site
+
+
+class Log(Struct):
+    log: str
+
+
+@route("POST", "/bots", "team", 201)
+def submit_bot(body: Submission, upload: IO[bytes] | None) -> BotView:
+    """Submit a bot, or a new version of one. It is `checking` until it has played its qualifying game."""
+    return uploads.submit(site(), actor(), body, upload)
+
+
+@route("GET", "/platform", "team")
+def get_platform() -> uploads.Platform:
+    """What to build an image for, or why the site cannot take one, and how much room the team has."""
+    return uploads.get_platform(site(), actor())
+
+
+@route("GET", "/bots", "reader")
+def list_bots(paging: Paging, mine: bool = False) -> Page[BotView]:
+    """The newest version of each bot."""
+    return versions.list_bots(site(), actor(), paging, mine)
+
+
+@route("GET", "/bots/{name}", "reader")
+def get_bot(name: str, version: int | None = None) -> BotView:
+    """A bot's newest version, or the one asked for. Only its team and the organiser get `source` and `reason`."""
+    return versions.get_bot(site(), actor(), name, version)
+
+
+@route("GET", "/bots/{name}/versions", "reader")
+def list_versions(name: str, paging: Paging) -> Page[BotView]:
+    """Every version of a bot."""
+    return versions.list_versions(site(), actor(), name, paging)
+
+
+@route("GET", "/bots/{name}/log", "team")
+def read_log(name: str, version: int | None = None) -> Log:
+    """What a hosted bot printed. Only its team and the organiser can read it."""
+    return Log(versions.read_log(site(), actor(), name, version))
+
+
+@route("GET", "/bots/{name}/source", "team", media="application/octet-stream")
+def download_source(name: str, version: int | None = None) -> Response:
+    """A version's Python file or zip, as it was uploaded. Only its team and the organiser can have it."""
+    path, file_name = uploads.source_file(site(), actor(), name, version)
+    return send_file(path, "application/octet-stream", as_attachment=True, download_name=file_name)
+
+
+@route("GET", "/bots/{name}/leagues", "reader")
+def list_showings(name: str, paging: Paging) -> Page[queries.Showing]:
+    """How a bot did in each league and ladder run, and with which version."""
+    return queries.list_showings(site(), actor(), name, paging)

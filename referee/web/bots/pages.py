@@ -1,0 +1,70 @@
+"""The list of bots, and all that is known about one."""
+
+from flask import Response, render_template, request, send_file
+from markupsafe import Markup
+
+from referee.service.bots.uploads import source_file
+from referee.service.bots.versions import BotView, get_bot, list_bots, list_versions, read_log
+from referee.service.leagues.views import get_league
+from referee.service.paging import Paging
+from referee.service.results.queries import get_statistics, list_faults, list_showings
+from referee.web.auth import actor, site
+from referee.web.pages.live import Live, answer
+from referee.web.pages.routing import blueprint, paging
+
+ROWS = 15
+LOG_END = 4000
+"""Characters of the log that the page itself shows."""
+
+
+@blueprint.get("/bots")
+def bots() -> str:
+    return render_template("bots/bots.html", bots=list_bots(site(), actor(), paging(limit=100)))
+
+
+@blueprint.get("/bots/<path:name>")
+def bot(name: str) -> str:
+    view = get_bot(site(), actor(), name)
+    league_id = request.args.get("league", type=int)
+    if league_id is None:
+        newest = list_showings(site(), actor(), name, Paging(limit=1)).items
+        league_id = newest[0].league if newest else None
+    league = statistics = faults = None
+    if league_id is not None:
+        statistics = get_statistics(site(), actor(), league_id, name)
+        faults = list_faults(site(), actor(), league_id, name, paging("faults", ROWS))
+        league = get_league(site(), actor(), league_id)
+    return render_template(
+        "bots/bot.html",
+        bot=view,
+        live=_live(view),
+        league=league,
+        statistics=statistics,
+        faults=faults,
+        versions=list_versions(site(), actor(), name, paging("versions", ROWS)),
+        showings=list_showings(site(), actor(), name, paging("showings", ROWS)),
+        log=read_log(site(), actor(), name)[-LOG_END:] if view.mine else "",
+    )
+
+
+# A name may hold slashes, so nothing can come after it in a path.
+@blueprint.get("/live/bots/<path:name>")
+def live_bot(name: str) -> Response:
+    return answer(_live(get_bot(site(), actor(), name)))
+
+
+@blueprint.get("/logs/<path:name>")
+def log(name: str) -> Response:
+    text = read_log(site(), actor(), name, request.args.get("version", type=int))
+    return Response(text or "This version has printed nothing.\n", mimetype="text/plain")
+
+
+@blueprint.get("/sources/<path:name>")
+def source(name: str) -> Response:
+    path, file_name = source_file(site(), actor(), name, request.args.get("version", type=int))
+    return send_file(path, "application/octet-stream", as_attachment=True, download_name=file_name)
+
+
+def _live(view: BotView) -> Live:
+    """A verdict changes most of the page, so no part of it is replaced alone."""
+    return Live(Markup(), Markup(), (view.version, view.status))

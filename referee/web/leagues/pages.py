@@ -1,0 +1,66 @@
+"""The list of leagues, and a league's live standings."""
+
+from collections.abc import Callable
+
+from flask import Response, get_template_attribute, render_template, url_for
+from markupsafe import Markup
+
+from referee.service.leagues.ladders import list_ladders
+from referee.service.leagues.views import LeagueView, get_league, list_leagues
+from referee.service.results.queries import facts_of, get_history, get_ranking
+from referee.web.auth import actor, site
+from referee.web.pages.live import Live, answer, shared
+from referee.web.pages.routing import blueprint, paging
+
+
+@blueprint.get("/")
+def home() -> str:
+    return render_template(
+        "leagues/home.html",
+        leagues=list_leagues(site(), actor(), paging(limit=24)),
+        ladders=list_ladders(site(), actor(), paging("ladders", 6)),
+    )
+
+
+@blueprint.get("/leagues/<int:league_id>")
+def league(league_id: int) -> str:
+    view = get_league(site(), actor(), league_id)
+    return render_template("leagues/league.html", league=view, live=shared(lambda: live_standings(view)))
+
+
+@blueprint.get("/live/leagues/<int:league_id>")
+def live_league(league_id: int) -> Response:
+    return answer(shared(lambda: live_standings(get_league(site(), actor(), league_id))))
+
+
+def live_standings(view: LeagueView) -> Live:
+    facts = facts_of(view)
+    verdict = results = Markup()
+    if view.started_at and view.results_visible:
+        ranking = get_ranking(site(), actor(), view.id)
+        standings = ranking.standings
+
+        def link(name: str) -> str:
+            return url_for("pages.bot", name=name, league=view.id)
+
+        if len(standings.pools) > 1 and not view.ended_at:
+            results = ranking.once("early page", lambda: _part("early_results")(standings, facts, link))
+        elif standings.standings:
+            history = get_history(site(), actor(), view.id)
+            verdict = _part("verdict")(standings, link)
+            results = ranking.once("results page", lambda: _part("results")(standings, facts, link))
+            # The history is worked out later than the standings, so it can change while they stand.
+            results += ranking.once(
+                ("rounds chart", *(number for number, _ in history)),
+                lambda: _part("rounds")(history, standings, link),
+            )
+    return Live(
+        _part("head")(view, verdict),
+        _part("body")(view, facts, results),
+        (view.status, view.hidden, view.taking_entries, view.note, site().trouble),
+    )
+
+
+def _part(name: str) -> Callable[..., Markup]:
+    macro: Callable[..., Markup] = get_template_attribute("leagues/league_parts.html", name)
+    return macro

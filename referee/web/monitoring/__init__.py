@@ -1,0 +1,1 @@
+"""The workers' page and the metrics."""

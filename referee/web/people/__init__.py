@@ -1,0 +1,1 @@
+"""Signing in, the team's page and the organiser's page."""

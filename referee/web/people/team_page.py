@@ -1,0 +1,70 @@
+"""A team's own page: its bots, submitting one, the leagues that it can enter, and its token."""
+
+from typing import IO
+
+from flask import Response, flash, request
+
+from referee.errors import BadInput, PikkError
+from referee.hosting.sources import SAMPLES
+from referee.service.bots import uploads, versions
+from referee.service.leagues.views import get_league, list_leagues
+from referee.service.people import teams
+from referee.service.people.access import need_sign_in
+from referee.web import auth
+from referee.web.auth import actor, site
+from referee.web.pages.form_fields import asked_page, blueprint, every, go_to, show, text
+
+
+@blueprint.route("/team", methods=["GET", "POST"])
+def team() -> Response:
+    need_sign_in(actor())
+    if request.method != "POST":
+        return _page()
+    try:
+        bot = uploads.submit(site(), actor(), _submission(), _file())
+    except PikkError as refusal:
+        return _page(refusal)
+    flash(f"Version {bot.version} of {bot.name} is submitted.")
+    return go_to("forms.team")
+
+
+@blueprint.post("/team/token")
+def reset_token() -> Response:
+    credentials = teams.reset_token(site(), actor(), text("team"))
+    if not actor().organiser:
+        auth.sign_in(credentials.token)
+    return show("people/credentials.html", team=credentials, reset=True)
+
+
+def _submission() -> versions.Submission:
+    source = text("source")
+    return versions.Submission(
+        name=text("name"),
+        url=text("url") if source == "url" else None,
+        sample=text("sample") if source == "sample" else None,
+        image=text("image") if source == "image" else None,
+        team=text("team").strip() or None,
+    )
+
+
+def _file() -> IO[bytes] | None:
+    if text("source") not in ("file", ""):
+        return None
+    if not (file := request.files.get("file")):
+        raise BadInput("Choose a file: a saved image, a Python file, or a zip with bot.py.")
+    return file.stream
+
+
+def _page(refusal: PikkError | None = None) -> Response:
+    organiser = actor().organiser
+    leagues = every(lambda paging: list_leagues(site(), actor(), paging))
+    return show(
+        "people/team.html",
+        refusal,
+        bots=versions.list_bots(site(), actor(), asked_page(), mine=not organiser),
+        samples=SAMPLES,
+        room=uploads.get_platform(site(), actor()),
+        takes_urls=organiser or bool(site().options.allowed_networks),
+        leagues=[get_league(site(), actor(), league.id) for league in leagues if league.taking_entries],
+        teams=every(lambda paging: teams.list_teams(site(), actor(), paging)) if organiser else [],
+    )

@@ -1,0 +1,1 @@
+"""The pages, downloads and routes of a league's games."""
