@@ -1,9 +1,9 @@
-"""Requests a second that the Python kit answers for a trivial bot. It needs `wrk`.
+"""Requests a second that the Python kit answers for a trivial bot, and calls a second in a league of such bots.
 
-python benchmarks/kit.py
+python benchmarks/kit.py [--against CHECKOUT]
 
-The request is a real one, from the middle of a game. The figure by CPU time is what the bot would reach
-with a core to itself, so it holds up on a busy machine.
+The first part needs `wrk`. Its request is a real one, from the middle of a game. The figures by CPU time hold
+up on a busy machine. With --against, the kit of another checkout is measured too, under this referee.
 """
 
 import argparse
@@ -13,11 +13,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import psutil
-from rig import free_port, wait_for_port
+from rig import HERE, calls_in, free_port, timed, wait_for_port
 
 from protocol.rules import Rules
 from referee.game import deals
@@ -54,27 +56,56 @@ def measure(bot: psutil.Process, url: str, script: Path, connections: int, secon
     return f"{connections:>2} at once: {rate:,.0f} requests a second, {answered / cpu:,.0f} by the bot's CPU time"
 
 
+@contextmanager
+def trivial_bot(checkout: Path) -> Iterator[tuple[psutil.Process, str]]:
+    port = free_port()
+    settings = os.environ | {"HOST": "127.0.0.1", "PORT": str(port)}
+    bot = psutil.Popen([sys.executable, "-c", BOT], cwd=checkout, env=settings, stdout=subprocess.DEVNULL)
+    try:
+        wait_for_port(port)
+        yield bot, f"http://127.0.0.1:{port}"
+    finally:
+        bot.kill()
+        bot.wait()
+
+
+def league(checkout: Path, sets: int) -> str:
+    with (
+        trivial_bot(checkout) as (a, first),
+        trivial_bot(checkout) as (b, second),
+        tempfile.TemporaryDirectory() as out,
+    ):
+
+        def cpu() -> float:
+            return sum(psutil.Process().cpu_times()[2:4]) + sum(a.cpu_times()[:2]) + sum(b.cpu_times()[:2])
+
+        before = cpu()
+        seconds, _ = timed(
+            "league", f"a={first}", f"b={second}", "--sets", sets, "--seed", "kit", "--out", out
+        )
+        used = cpu() - before
+        calls = calls_in((Path(out) / "games.jsonl").read_bytes().splitlines())
+    return f"  a league: {calls / seconds:,.0f} calls a second, {calls / used:,.0f} by the CPU time of all"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seconds", type=int, default=5, help="for each number of connections")
+    parser.add_argument("--sets", type=int, default=100, help="in the league")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     options = parser.parse_args()
     if not shutil.which("wrk"):
         sys.exit("This benchmark needs wrk. Install it, for example with `apt install wrk`.")
 
-    port, request = free_port(), play_request()
-    settings = os.environ | {"HOST": "127.0.0.1", "PORT": str(port)}
-    bot = psutil.Popen([sys.executable, "-c", BOT], env=settings, stdout=subprocess.DEVNULL)
-    try:
-        wait_for_port(port)
-        with tempfile.TemporaryDirectory() as folder:
+    request = play_request()
+    for checkout in filter(None, [HERE.resolve().parent, options.against]):
+        print(f"The kit in {checkout}, with POST /play of {len(request):,} bytes")
+        with trivial_bot(checkout) as (bot, url), tempfile.TemporaryDirectory() as folder:
             script = Path(folder) / "play.lua"
             script.write_text(SCRIPT.format(request.decode()))
-            print(f"POST /play, {len(request):,} bytes")
             for connections in (1, 8):
-                print(measure(bot, f"http://127.0.0.1:{port}/play", script, connections, options.seconds))
-    finally:
-        bot.kill()
-        bot.wait()
+                print(measure(bot, f"{url}/play", script, connections, options.seconds))
+        print(league(checkout, options.sets))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ ARG BOT=heuristic
 RUN cd /build && python3 -m venv venv \
     && if ls *.whl >/dev/null 2>&1; then export PIP_NO_INDEX=1; fi \
     && venv/bin/pip install --quiet --no-cache-dir --find-links . -c constraints.txt --target /bot \
-        flask msgspec waitress $(if [ "$BOT" = search ]; then echo numpy; fi)
+        msgspec $(if [ "$BOT" = search ]; then echo numpy; fi)
 COPY protocol /bot/protocol
 COPY sample_bots /bot/sample_bots
 

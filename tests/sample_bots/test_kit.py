@@ -1,16 +1,19 @@
 import http.client
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import msgspec
 import numpy as np
 import pytest
 
 from sample_bots.kit import create_app
+from sample_bots.server import MAX_CONNECTIONS
+from tests.running import need
 
 PYTHON = [sys.executable, "-P"]
 
@@ -103,6 +106,40 @@ def test_an_exception_is_a_500_with_a_traceback_and_the_bot_goes_on(position):
         assert "ZeroDivisionError" in stderr_of(process).partition("Traceback")[2]
 
 
+def test_curl_is_answered_when_it_waits_to_be_asked_for_a_chunked_body(position):
+    need(shutil.which("curl"), "curl")
+    with served("-m", "sample_bots", "random") as (_, connection):
+        url = f"http://127.0.0.1:{connection.port}/play?key=1"
+        options = ["-sS", "--noproxy", "*", "--expect100-timeout", "60", "-H", "Expect: 100-continue"]
+        command = ["curl", *options, "-X", "POST", "-T", "-", url]
+        reply = subprocess.check_output(command, input=msgspec.json.encode(position("2C")), timeout=30)
+    assert reply == b'{"card":"2C"}'
+
+
+def test_callers_that_stall_or_never_read_hold_up_no_other():
+    with served("-m", "sample_bots", "random") as (process, connection), ExitStack() as stack:
+
+        def connect():
+            return stack.enter_context(socket.create_connection(("127.0.0.1", connection.port), timeout=30))
+
+        idle = [connect() for _ in range(MAX_CONNECTIONS)]
+        connect().sendall(b"POST /bid HTTP/1.1\r\nContent-Length: 9\r\n\r\n{")
+        deaf = connect()
+        deaf.settimeout(0.2)
+        with suppress(TimeoutError):
+            while True:
+                deaf.sendall(b"GET / HTTP/1.1\r\n\r\n" * 1000)
+        assert call(connection, "GET", "/")[0] == 200
+        assert idle[0].recv(1) == b""
+        assert stderr_of(process) == ""
+
+
+def test_a_body_past_the_limit_gets_its_refusal_although_it_is_still_being_sent():
+    with served("-m", "sample_bots", "random") as (_, connection):
+        assert call(connection, "POST", "/bid", bytes(8_000_000))[0] == 413
+        assert call(connection, "GET", "/")[0] == 200
+
+
 def test_a_bot_that_cannot_start_says_why_in_one_line():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for name, port, cause in [
@@ -118,7 +155,7 @@ def test_a_bot_that_cannot_start_says_why_in_one_line():
             assert run.stderr.count("\n") == 1
 
 
-def test_a_bot_imports_neither_numpy_nor_another_bot():
+def test_a_bot_imports_no_web_framework_no_numpy_and_no_other_bot():
     source = "import sys, sample_bots.kit; sample_bots.load('random'); print(*sys.modules)"
     modules = subprocess.check_output([*PYTHON, "-c", source], text=True).split()
-    assert not {"numpy", "sample_bots.heuristic", "referee"} & {*modules}
+    assert not {"flask", "waitress", "numpy", "sample_bots.heuristic", "referee"} & {*modules}
