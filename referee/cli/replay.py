@@ -28,11 +28,11 @@ def replay(file: Path, game: str | None, port: int, no_browser: bool) -> None:
     from referee.report.record_file import RecordFile
     from referee.web.viewer import viewer_app
 
-    shelf = RecordFile(file)
+    records = RecordFile(file)
     path = "/"
     if game is not None:
-        number = shelf.find(game)
-        shelf.checked(number)
+        number = records.find(game)
+        records.checked(number)
         path = f"/games/{number}"
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -40,7 +40,7 @@ def replay(file: Path, game: str | None, port: int, no_browser: bool) -> None:
         raise BadInput(f"Port {port} is taken or not allowed: choose another --port.") from None
 
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = create_server(viewer_app(shelf), sockets=[listener])
+    server = create_server(viewer_app(records), sockets=[listener])
     address = f"http://127.0.0.1:{listener.getsockname()[1]}{path}"
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)

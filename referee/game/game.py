@@ -1,7 +1,7 @@
 """One game as a state machine: it names the next decision, and takes a move or a fault for it."""
 
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import Literal, cast
 
 from protocol.cards import RANK, Card
 from protocol.messages import FaultKind, LastFault, Move, PastHand
@@ -11,6 +11,15 @@ from referee.game.hand import Hand, Turn
 from referee.game.records import Fault, HandRecord, Result
 
 FAULTS_TO_FORFEIT = 3
+
+Mover = Literal["bot", "force", "referee"]
+"""Who chooses a move: `force` if only one is legal, and `referee` for a side that has forfeited."""
+
+
+def forfeiting_fault(faults: Sequence[Fault], side: int, sides: int) -> Fault | None:
+    """The fault with which a side forfeits the game, if it has made that many."""
+    own = [fault for fault in faults if fault.seat % sides == side]
+    return own[FAULTS_TO_FORFEIT - 1] if len(own) >= FAULTS_TO_FORFEIT else None
 
 
 def default_move(turn: Turn) -> Move:
@@ -25,11 +34,16 @@ def default_move(turn: Turn) -> Move:
 class Game:
     """`turn` is the decision that a bot must make now, or None once there is a `result`.
 
-    Forced moves, and those of a side that has forfeited, are made without a turn.
+    Forced moves, and those of a side that has forfeited, are made without a turn. With `every_turn` the game
+    stops for those too, and the caller makes their `default_move`.
     """
 
     def __init__(
-        self, rules: Rules, deck_of: Callable[[int], list[Card]], absent: Sequence[int] = ()
+        self,
+        rules: Rules,
+        deck_of: Callable[[int], list[Card]],
+        absent: Sequence[int] = (),
+        every_turn: bool = False,
     ) -> None:
         self.rules = rules
         self.scores = [0] * rules.sides
@@ -42,19 +56,23 @@ class Game:
         self.result: Result | None = None
         self.turn: Turn | None = None
         self._deck_of = deck_of
+        self._every_turn = every_turn
         self._forfeits: list[Sequence[int]] = []
-        self._unmanned = [False] * rules.players
+        self._seat_forfeited = [False] * rules.players
 
         if absent and self._forfeit(absent):
             self._finish("forfeit")
         else:
             self._begin_hand()
 
+    def mover(self, turn: Turn) -> Mover:
+        return "referee" if self._seat_forfeited[turn[0]] else "force" if len(turn[2]) == 1 else "bot"
+
     def advance(self, move: Move) -> Turn | None:
         """Make a move that is in the turn's `legal`."""
         try:
             turn = self._send(move)
-            while len(turn[2]) == 1 or self._unmanned[turn[0]]:
+            while (len(turn[2]) == 1 or self._seat_forfeited[turn[0]]) and not self._every_turn:
                 turn = self._send(turn[2][0] if len(turn[2]) == 1 else default_move(turn))
         except StopIteration:
             return self._score_hand()
@@ -68,8 +86,7 @@ class Game:
         move = default_move(self.turn)
         self.faults.append(Fault(seat, self.hand.number, self.hand.moves, kind, detail))
         self.last_fault[seat] = LastFault(kind, detail)
-        count = sum(fault.seat % sides == seat % sides for fault in self.faults)
-        if count < FAULTS_TO_FORFEIT or not self._forfeit([seat % sides]):
+        if not forfeiting_fault(self.faults, seat % sides, sides) or not self._forfeit([seat % sides]):
             return self.advance(move)
         # The last trick is forced, so this move cannot be the one that completes the hand.
         self._send(move)
@@ -83,7 +100,7 @@ class Game:
         for side in sides:
             self.forfeited[side] = True
             for seat in self.rules.seats_of(side):
-                self._unmanned[seat] = True
+                self._seat_forfeited[seat] = True
         return self.forfeited.count(False) <= 1
 
     def _begin_hand(self) -> Turn | None:
@@ -92,7 +109,9 @@ class Game:
         turns = self.hand.turns(self.scores)
         self._send = turns.send
         self.turn = next(turns)
-        return self.advance(default_move(self.turn)) if self._unmanned[self.turn[0]] else self.turn
+        if self._every_turn or self.mover(self.turn) == "bot":
+            return self.turn
+        return self.advance(default_move(self.turn))
 
     def _score_hand(self) -> Turn | None:
         hand, bids = self.hand, cast(list[int], self.hand.bids)

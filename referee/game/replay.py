@@ -1,12 +1,14 @@
-"""Plays a record again by the rules. Checking it, and rebuilding its requests, both rest on this."""
+"""Plays a record again by the rules. Verifying, exporting and showing a game all read its moves here."""
 
 from collections.abc import Iterator
+
+from msgspec import Struct
 
 from protocol.cards import Card, deck_for
 from protocol.messages import Move
 from referee.errors import BadInput
 from referee.game.deals import dealer_of
-from referee.game.game import Game
+from referee.game.game import Game, Mover, default_move
 from referee.game.hand import Turn
 from referee.game.illegal import why_illegal
 from referee.game.records import Fault, Record
@@ -17,6 +19,15 @@ class WrongRecord(BadInput):
     """The record is well-formed, but no game played by the rules gives it."""
 
 
+class ReplayedMove(Struct, gc=False):
+    turn: Turn
+    """Its legal cards may be the seat's own list, which changes as the replay goes on."""
+    by: Mover
+    move: Move
+    """After a fault, the move that the referee made instead."""
+    fault: Fault | None = None
+
+
 class Replay:
     def __init__(self, record: Record) -> None:
         rules = record.rules
@@ -25,24 +36,31 @@ class Replay:
         if record.absent != [side for side in range(rules.sides) if side in record.absent]:
             raise WrongRecord("`absent` is not a list of its sides")
         self.record = record
-        self.game = Game(rules, self._deck, record.absent)
+        self.game = Game(rules, self._deck, record.absent, every_turn=True)
         self.views = Views(self.game, record.game_ids or [record.id] * rules.players, record.deadline_ms)
 
-    def decisions(self) -> Iterator[tuple[Turn, Move | Fault]]:
-        """Each call to a bot and what came of it. At each, `game` and `views` stand just before the move."""
+    def moves(self) -> Iterator[ReplayedMove]:
+        """Every move of the game. At each, `game` and `views` stand just before it."""
         game = self.game
         faults = {(fault.hand_number, fault.move): fault for fault in self.record.faults}
         while turn := game.turn:
-            outcome = faults.get((game.hand.number, game.hand.moves)) or self._move(turn)
-            yield turn, outcome
-            # The bot was told of its last fault here, whether or not the caller rebuilt this request.
-            game.last_fault[turn[0]] = None
-            if isinstance(outcome, Fault):
-                game.fault(outcome.kind, outcome.detail)
+            by = game.mover(turn)
+            fault = faults.get((game.hand.number, game.hand.moves)) if faults and by == "bot" else None
+            move = self._recorded_move(turn) if by == "bot" and not fault else default_move(turn)
+            yield ReplayedMove(turn, by, move, fault)
+            if by == "bot":
+                # The bot was told of its last fault here, whether or not the caller rebuilt this request.
+                game.last_fault[turn[0]] = None
+            if fault:
+                game.fault(fault.kind, fault.detail)
             else:
-                game.advance(outcome)
+                game.advance(move)
 
-    def _move(self, turn: Turn) -> Move:
+    def decisions(self) -> Iterator[ReplayedMove]:
+        """The moves for which a bot was called."""
+        return (move for move in self.moves() if move.by == "bot")
+
+    def _recorded_move(self, turn: Turn) -> Move:
         seat, question, legal = turn
         hand = self.game.hand
         recorded = self.record.hands[hand.number - 1]

@@ -11,7 +11,7 @@ from protocol.messages import FaultKind
 from protocol.rules import Rules
 from protocol.scoring import score_side
 from protocol.tricks import winning_position
-from referee.game.game import FAULTS_TO_FORFEIT
+from referee.game.game import forfeiting_fault
 from referee.game.records import HandRecord, Record
 
 Key = TypeVar("Key")
@@ -88,7 +88,10 @@ class Statistics(Struct, omit_defaults=True):
 
 
 def count_game(record: Record, by_bot: Mapping[str, Statistics]) -> None:
-    """Add one game to the statistics of each of its bots. The record is trusted, and not replayed."""
+    """Add one game to the statistics of each of its bots.
+
+    The record is trusted. Replaying it would take several times as long, for every game that a site stores.
+    """
     rules, sides = _contracts_only(record.rules), record.rules.sides
     bots = [by_bot[name] for name in record.seats]
     for bot in bots[:sides]:
@@ -141,10 +144,8 @@ def _contracts_only(rules: Rules) -> Rules:
 def _hands_before_forfeit(record: Record, side: int) -> int:
     if side in record.absent:
         return 0
-    faults = [fault for fault in record.faults if fault.seat % record.rules.sides == side]
-    if len(faults) < FAULTS_TO_FORFEIT:
-        return len(record.hands)
-    return faults[FAULTS_TO_FORFEIT - 1].hand_number - 1
+    fault = forfeiting_fault(record.faults, side, record.rules.sides)
+    return fault.hand_number - 1 if fault else len(record.hands)
 
 
 def _merge(counts: dict[Key, int], more: Iterable[tuple[Key, int]]) -> None:

@@ -51,7 +51,7 @@ def check_play(record: Record) -> None:
             raise WrongRecord("its seats are not those that its `origin` gives")
     if len(record.reply_times) not in (0, len(record.seats)):
         raise WrongRecord("its `reply_times` are not one for each seat")
-    for _ in replay.decisions():
+    for _ in replay.moves():
         pass
     game = replay.game
     if len(record.hands) != len(game.hands):

@@ -7,8 +7,7 @@ from msgspec import Raw, Struct, structs
 
 from protocol.messages import Decision, FaultKind, Move, Question
 from protocol.rules import Rules
-from referee.game.game import default_move
-from referee.game.records import Fault, Record
+from referee.game.records import Record
 from referee.game.replay import Replay
 from referee.report.spreadsheet import spreadsheet_lines
 
@@ -38,8 +37,8 @@ def rows_of(record: Record, bot: str | None = None) -> Iterator[Row]:
     """The record is trusted: `check_play` checks one."""
     replay = Replay(record)
     game = replay.game
-    for turn, outcome in replay.decisions():
-        seat, question, _ = turn
+    for made in replay.decisions():
+        seat, question, _ = made.turn
         if bot not in (None, record.seats[seat]):
             continue
         side = seat % record.rules.sides
@@ -51,11 +50,11 @@ def rows_of(record: Record, bot: str | None = None) -> Iterator[Row]:
             game.hand.number,
             game.hand.moves,
             question,
-            default_move(turn) if isinstance(outcome, Fault) else outcome,
-            outcome.kind if isinstance(outcome, Fault) else None,
+            made.move,
+            made.fault.kind if made.fault else None,
             after[side] - game.scores[side] if after else None,
             record.result.places[side],
-            Raw(replay.views.request(turn)),
+            Raw(replay.views.request(made.turn)),
         )
 
 

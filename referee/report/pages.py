@@ -1,14 +1,17 @@
 """The Jinja set-up that the macros in `templates/` need, for our own files or inside another site."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
+import msgspec
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from referee.game.records import Record
 from referee.report.charts import bid_plot, duration, rating_plot, reply_plot
 from referee.report.layout import axis_for, heat_rows, rows_by_pool
-from referee.report.replay import script_json, storyboard
+from referee.report.replay import storyboard
 
 
 def install(environment: Environment) -> None:
@@ -18,12 +21,22 @@ def install(environment: Environment) -> None:
     environment.globals.update(axis_for=axis_for, heat_rows=heat_rows, rows_by_pool=rows_by_pool)
     environment.globals.update(bid_plot=bid_plot, rating_plot=rating_plot, reply_plot=reply_plot)
     environment.globals.update(storyboard=storyboard)
-    environment.filters.update(thousands="{:,}".format, duration=duration, script_json=script_json)
+    environment.filters.update(thousands="{:,}".format, duration=duration, script_json=_script_json)
 
 
 def render(template: str, **values: object) -> str:
     """A page that stands alone: it is given the stylesheet to inline."""
     return _environment().get_template(template).render(values)
+
+
+def replay_file(record: Record, others: Sequence[tuple[str, str]] = ()) -> str:
+    """A page that needs no other file. `others` has a label and an address for each other game of the set."""
+    return render("replay_file.html", record=record, others=others)
+
+
+def _script_json(value: object) -> Markup:
+    """JSON for a `<script>` data block, which no text inside it can close."""
+    return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
 
 
 @cache

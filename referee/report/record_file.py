@@ -1,7 +1,6 @@
 """A file of game records, read one game at a time. Only each game's id and place in the file are kept."""
 
 from array import array
-from codecs import BOM_UTF8
 from collections import defaultdict
 from pathlib import Path
 
@@ -12,8 +11,7 @@ from referee.errors import BadInput, NotFound
 from referee.game.records import Record
 from referee.game.replay import WrongRecord
 from referee.game.verify import check_play
-
-_LONGEST_LINE = 16 * 1024 * 1024
+from referee.record_lines import TornLine, read_record_lines
 
 
 class _Label(Struct, gc=False):
@@ -21,7 +19,6 @@ class _Label(Struct, gc=False):
     set: str
 
 
-_label = msgspec.json.Decoder(_Label).decode
 _record = msgspec.json.Decoder(Record).decode
 
 
@@ -30,7 +27,7 @@ class RecordFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._starts = array("q")
+        self._starts, self._ends = array("q"), array("q")
         self._ids: list[str] = []
         self._sets: defaultdict[str, list[int]] = defaultdict(list)
         if path.exists() and not path.is_file():
@@ -55,7 +52,7 @@ class RecordFile:
             raise NotFound(f"{self.path} has no game {number}.")
         with self.path.open("rb") as file:
             file.seek(self._starts[number - 1])
-            line = file.readline(_LONGEST_LINE)
+            line = file.read(self._ends[number - 1] - self._starts[number - 1])
         try:
             return _record(line)
         except (ValueError, RecursionError) as error:
@@ -74,19 +71,13 @@ class RecordFile:
         return [other for other in self._sets.get(record.set, [])[: record.rules.sides] if other != number]
 
     def _index(self) -> None:
-        with self.path.open("rb", buffering=1 << 20) as file:
-            start = file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
-            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
-                if not line.isspace():
-                    try:
-                        label = _label(line)
-                    except (ValueError, RecursionError) as error:
-                        if self._ids and not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
-                            return  # a league is still writing this line
-                        raise BadInput(
-                            f"Line {number} of {self.path} is not a game record: {error}."
-                        ) from None
-                    self._starts.append(start)
-                    self._ids.append(label.id)
-                    self._sets[label.set].append(len(self._ids))
-                start += len(line)
+        try:
+            for line in read_record_lines(self.path, _Label):
+                self._starts.append(line.start)
+                self._ends.append(line.end)
+                self._ids.append(line.record.id)
+                self._sets[line.record.set].append(len(self._ids))
+        except TornLine:
+            # A league may still be writing its last line, and the games before it can be shown.
+            if not self._ids:
+                raise

@@ -1,18 +1,13 @@
 """A record as the steps that the replay viewer shows. The rules run here, so that its script only draws."""
 
-from collections.abc import Sequence
-from typing import Literal
-
-import msgspec
-from markupsafe import Markup
 from msgspec import Struct
 
 from protocol.cards import Card
 from protocol.messages import Move, Question
-from referee.game.game import FAULTS_TO_FORFEIT
+from referee.game.game import Mover, forfeiting_fault
 from referee.game.hand import Hand
 from referee.game.records import Fault, HandRecord, Record
-from referee.game.replay import Replay
+from referee.game.replay import Replay, ReplayedMove
 
 
 class Step(Struct, omit_defaults=True, gc=False):
@@ -21,8 +16,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     seat: int
     question: Question
     move: Move
-    by: Literal["bot", "force", "referee"] = "bot"
-    """`force` is the only legal move, and `referee` a move for a side that has forfeited."""
+    by: Mover = "bot"
     legal: str = ""
     """The cards that could be played, if those were not all that the seat held."""
     winner: int | None = None
@@ -56,105 +50,52 @@ class Storyboard(Struct):
 
 
 def storyboard(record: Record) -> Storyboard:
-    """Every move, including those for which no bot was called. The record is trusted: `verify` checks one."""
-    rules = record.rules
-    faults = {(fault.hand_number, fault.move): fault for fault in record.faults}
-    strikes = [FAULTS_TO_FORFEIT if side in record.absent else 0 for side in range(rules.sides)]
-    scores = [0] * rules.sides
+    """Every move, including those for which no bot was called."""
+    replay = Replay(record)
+    steps: dict[Hand, list[Step]] = {}
+    for made in replay.moves():
+        steps.setdefault(replay.game.hand, []).append(_step(made, replay.game.hand, record))
     stories = []
-    for number, recorded in enumerate(record.hands, 1):
-        hand = Hand(rules, number, recorded.stock or [])
-        if not recorded.stock:
-            hand.dealt = recorded.dealt
-        steps = _steps(hand, recorded, scores, faults, strikes)
-        points = recorded.scores and [after - before for after, before in zip(recorded.scores, scores)]
-        stories.append(
-            HandStory(
-                hand.dealer,
-                hand.dealt,
-                steps,
-                hand.bids,
-                hand.blind,
-                hand.tricks_won,
-                points,
-                recorded.scores,
-                recorded.bags,
-            )
-        )
+    scores = [0] * record.rules.sides
+    for hand, recorded in zip(steps, record.hands):
+        stories.append(_story(hand, steps[hand], recorded, scores))
         scores = recorded.scores or scores
-    return Storyboard(record.seats, rules.sides, rules.hand_size, record.absent, stories)
+    return Storyboard(record.seats, record.rules.sides, record.rules.hand_size, record.absent, stories)
 
 
-def _steps(
-    hand: Hand,
-    recorded: HandRecord,
-    scores: list[int],
-    faults: dict[tuple[int, int], Fault],
-    strikes: list[int],
-) -> list[Step]:
-    """Play the hand through, adding each side's faults to `strikes`."""
-    steps: list[Step] = []
-    last_move = None if recorded.scores else max(move for number, move in faults if number == hand.number)
-    turns = hand.turns(scores)
-    turn = next(turns, None)
-    while turn and (last_move is None or len(steps) <= last_move):
-        seat, question, legal = turn
-        side = seat % len(strikes)
-        step = Step(seat, question, _recorded_move(hand, recorded, seat, question))
-        if strikes[side] >= FAULTS_TO_FORFEIT:
-            step.by = "referee"
-        elif len(legal) == 1:
-            step.by = "force"
-        elif fault := faults.get((hand.number, len(steps))):
-            strikes[side] += 1
-            step.fault, step.forfeits = fault, strikes[side] == FAULTS_TO_FORFEIT
-        if question == "play" and len(legal) < len(hand.cards[seat]):
-            step.legal = " ".join(map(str, legal))
-        elif question == "draw" and hand.stock:
-            top = 2 * len(hand.keeps)
-            step.drawn = hand.stock[top], hand.stock[top + 1]
-
-        tricks = len(hand.tricks)
-        try:
-            turn = turns.send(step.move)
-        except StopIteration:
-            turn = None
-        if len(hand.tricks) > tricks:
-            step.winner = hand.tricks[-1].winner
-        steps.append(step)
-    return steps
+def _step(made: ReplayedMove, hand: Hand, record: Record) -> Step:
+    seat, question, legal = made.turn
+    sides = record.rules.sides
+    step = Step(seat, question, made.move, made.by, fault=made.fault)
+    if made.fault:
+        step.forfeits = made.fault == forfeiting_fault(record.faults, seat % sides, sides)
+    if question == "play" and len(legal) < len(hand.cards[seat]):
+        step.legal = " ".join(map(str, legal))
+    elif question == "draw" and hand.stock:
+        top = 2 * len(hand.keeps)
+        step.drawn = hand.stock[top], hand.stock[top + 1]
+    return step
 
 
-def _recorded_move(hand: Hand, recorded: HandRecord, seat: int, question: Question) -> Move:
-    if question == "play":
-        return recorded.plays[len(hand.plays)]
-    if question == "draw":
-        return (recorded.keeps or [])[len(hand.keeps)]
-    if question == "blind":
-        return (recorded.blind or [])[seat]
-    return recorded.bids[seat] or 0
-
-
-def script_json(value: object) -> Markup:
-    """JSON for a `<script>` data block, which no text inside it can close."""
-    return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
+def _story(hand: Hand, steps: list[Step], recorded: HandRecord, scores_before: list[int]) -> HandStory:
+    players = hand.rules.players
+    plays = [step for step in steps if step.question == "play"]
+    for last_card, trick in zip(plays[players - 1 :: players], hand.tricks):
+        last_card.winner = trick.winner
+    scores = recorded.scores
+    points = scores and [after - before for after, before in zip(scores, scores_before)]
+    return HandStory(
+        hand.dealer, hand.dealt, steps, hand.bids, hand.blind, hand.tricks_won, points, scores, recorded.bags
+    )
 
 
 def request_at(record: Record, hand_number: int, move: int) -> tuple[Question, bytes] | None:
     """The request that a bot was sent for this move, byte for byte, or None if no bot was called."""
     replay = Replay(record)
-    for turn, _ in replay.decisions():
+    for made in replay.decisions():
         moment = replay.game.hand.number, replay.game.hand.moves
         if moment == (hand_number, move):
-            return turn[1], replay.views.request(turn)
+            return made.turn[1], replay.views.request(made.turn)
         if moment > (hand_number, move):
             break
     return None
-
-
-def replay_file(record: Record, others: Sequence[tuple[str, str]] = ()) -> str:
-    """A page that needs no other file. `others` has a label and an address for each other game of the set."""
-    # Imported here because `pages` gives this module's functions to the templates.
-    from referee.report.pages import render
-
-    return render("replay_file.html", record=record, others=others)

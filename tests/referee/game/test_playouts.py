@@ -98,7 +98,7 @@ def test_any_game_keeps_the_rules_and_its_secrets_and_can_be_replayed(
     assert list(verdicts([record], [SEED])) == [(record, None)]
 
     replay = Replay(record)
-    assert [replay.views.request(turn) for turn, _ in replay.decisions()] == requests
+    assert [replay.views.request(made.turn) for made in replay.decisions()] == requests
 
 
 def test_a_request_is_rebuilt_exactly_even_if_those_before_it_are_skipped():
@@ -106,5 +106,5 @@ def test_a_request_is_rebuilt_exactly_even_if_those_before_it_are_skipped():
     assert record.faults
     for wanted in range(0, len(requests), 3):
         replay = Replay(record)
-        turn = next(turn for number, (turn, _) in enumerate(replay.decisions()) if number == wanted)
+        turn = next(made.turn for number, made in enumerate(replay.decisions()) if number == wanted)
         assert replay.views.request(turn) == requests[wanted]

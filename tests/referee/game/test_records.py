@@ -7,14 +7,13 @@ import msgspec
 import pytest
 
 from protocol.validation import problem
-from referee.errors import BadInput
-from referee.game.records import Record, Summary, read_lines
+from referee.game.records import Record, Summary
 from referee.game.replay import Replay
 from referee.game.verify import verdicts
 from tests.referee.game.playouts import KEPT_RECORDS, SEED, showcase
 
 LINES = KEPT_RECORDS.read_text(encoding="utf-8").splitlines()
-RECORDS = list(read_lines(LINES, Record, KEPT_RECORDS.name))
+RECORDS = [msgspec.json.decode(line, type=Record) for line in LINES]
 
 
 def test_format_1_records_still_verify_and_fit_the_schema():
@@ -37,29 +36,25 @@ def test_the_same_seed_and_moves_still_write_the_same_bytes():
 def test_the_kept_records_still_give_the_requests_that_were_sent():
     digest = hashlib.sha256()
     for replay in map(Replay, RECORDS):
-        for turn, _ in replay.decisions():
-            digest.update(replay.views.request(turn))
+        for made in replay.decisions():
+            digest.update(replay.views.request(made.turn))
     assert digest.hexdigest() == "c61b56ea7620795e87479658f8df29acae9081a591382dd4abdc102438c85042"
 
 
-def test_blank_lines_and_unknown_fields_are_passed_over():
-    line = json.dumps(json.loads(LINES[0]) | {"added_later": 1})
-    assert list(read_lines(["", "\r\n", line], Record, "games.jsonl")) == RECORDS[:1]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [LINES[0][:200], "[]", "{}", LINES[0].replace('"format":1', '"format":2'), '{"x":' + "[" * 100_000],
-    ids=["cut short", "a list", "empty", "a later format", "deep"],
-)
-def test_a_damaged_line_is_named(line):
-    with pytest.raises(BadInput, match=r"Line 2 of games\.jsonl is not a game record"):
-        list(read_lines([LINES[0], line], Record, "games.jsonl"))
+@pytest.mark.parametrize("record", RECORDS)
+def test_the_replay_yields_every_card_and_every_fault(record):
+    moves = list(Replay(record).moves())
+    assert [made.move for made in moves if made.turn[1] == "play"] == [
+        c for h in record.hands for c in h.plays
+    ]
+    assert [made.fault for made in moves if made.fault] == record.faults
+    for made in Replay(record).moves():
+        assert made.by in ("referee", "force" if len(made.turn[2]) == 1 else "bot")
 
 
 def summary(seats, places, **more):
     line = json.dumps({"set": "s", "seats": seats.split(), "result": {"places": places}, **more})
-    return next(read_lines([line], Summary, "games.jsonl"))
+    return msgspec.json.decode(line, type=Summary)
 
 
 def test_standings_need_only_the_set_the_seats_and_the_places():
@@ -78,5 +73,5 @@ def test_standings_need_only_the_set_the_seats_and_the_places():
     ],
 )
 def test_a_summary_that_cannot_be_rated_is_refused(seats, places, more, cause):
-    with pytest.raises(BadInput, match=cause):
+    with pytest.raises(msgspec.ValidationError, match=cause):
         summary(seats, places, **more)

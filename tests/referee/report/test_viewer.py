@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from referee.game.records import Record
-from referee.report.pages import install
-from referee.report.replay import replay_file, request_at
+from referee.report.pages import install, replay_file
+from referee.report.replay import request_at
 from tests import browser
 from tests.referee.game.playouts import KEPT_RECORDS
 from tests.running import ROOT
@@ -23,7 +23,9 @@ environment = Environment(autoescape=True)
 install(environment)
 SITE_PAGE = environment.from_string("""{% import "replay_macros.html" as viewer %}<!doctype html><meta charset="utf-8">
 <link rel="icon" href="data:,"><link rel="stylesheet" href="/assets/pikk.css"><link rel="stylesheet" href="/assets/replay.css">
+<script src="/assets/cards.js"></script>
 <script src="/assets/replay.js"></script>
+<script src="/assets/copy-request.js"></script>
 <main class="page">{{ viewer.replay(record, [("Game 2", "/other")], "/request/{hand}/{move}") }}</main>""")
 
 
