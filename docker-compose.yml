@@ -1,4 +1,12 @@
 # The whole platform: `docker compose up`. The settings are in docs/compose.md.
+x-environment: &environment
+  PIKK_BASE_IMAGE: ${PIKK_BASE_IMAGE:-}
+  PIKK_BOT_MEMORY_MB: ${PIKK_BOT_MEMORY_MB:-}
+  PIKK_MEMORY_BUDGET_MB: ${PIKK_MEMORY_BUDGET_MB:-}
+  PIKK_SOCKET_DIR: /sockets
+  PIKK_REDIS_PASSWORD: ${PIKK_REDIS_PASSWORD:-}
+  PIKK_SERVER: http://pikk:${PIKK_PORT:-8000}
+
 x-pikk: &pikk
   build:
     context: .
@@ -12,19 +20,17 @@ x-pikk: &pikk
     - |
       export PIKK_SOCKET_VOLUME=$$(sed -n "s|.*/\([^/]*\)/_data $$PIKK_SOCKET_DIR .*|\1|p" /proc/self/mountinfo)
       if [ -n "$$PIKK_CLUSTER_PASSWORD" ]; then
+        if [ "$${PIKK_REDIS_PASSWORD:-$$PIKK_CLUSTER_PASSWORD}" = "$$PIKK_CLUSTER_PASSWORD" ]; then
+          echo "Redis needs a password of its own: set PIKK_REDIS_PASSWORD in .env, as docs/cluster.md shows." >&2
+          exit 1
+        fi
         export PIKK_DATABASE_URL=postgresql://pikk:$$PIKK_CLUSTER_PASSWORD@postgresql/pikk
-        export PIKK_BROKER_URL=redis://:$$PIKK_CLUSTER_PASSWORD@redis:6379/0
+      fi
+      if [ -n "$$PIKK_REDIS_PASSWORD" ]; then
+        export PIKK_BROKER_URL=redis://:$$PIKK_REDIS_PASSWORD@redis:6379/0
       fi
       exec pikk "$$@"
     - pikk
-  environment:
-    PIKK_ADMIN_TOKEN: ${PIKK_ADMIN_TOKEN:-}
-    PIKK_BASE_IMAGE: ${PIKK_BASE_IMAGE:-}
-    PIKK_BOT_MEMORY_MB: ${PIKK_BOT_MEMORY_MB:-}
-    PIKK_MEMORY_BUDGET_MB: ${PIKK_MEMORY_BUDGET_MB:-}
-    PIKK_SOCKET_DIR: /sockets
-    PIKK_CLUSTER_PASSWORD: ${PIKK_CLUSTER_PASSWORD:-}
-    PIKK_SERVER: http://pikk:${PIKK_PORT:-8000}
   extra_hosts:
     - host.docker.internal:host-gateway
   init: true
@@ -37,6 +43,11 @@ services:
     <<: *pikk
     # The port is the same inside and outside, so that the printed sign-in link works.
     command: serve --host 0.0.0.0 --port ${PIKK_PORT:-8000} ${PIKK_SERVE_OPTIONS:-}
+    environment:
+      <<: *environment
+      PIKK_ADMIN_TOKEN: ${PIKK_ADMIN_TOKEN:-}
+      PIKK_CLUSTER_PASSWORD: ${PIKK_CLUSTER_PASSWORD:-}
+      PIKK_PROXY: ${PIKK_PROXY:-}
     ports:
       - "${PIKK_BIND:-127.0.0.1}:${PIKK_PORT:-8000}:${PIKK_PORT:-8000}"
     volumes:
@@ -58,11 +69,12 @@ services:
       timeout: 10s
       start_period: 60s
 
-  # The profile `cluster` needs PIKK_CLUSTER_PASSWORD: see docs/cluster.md.
+  # The profile `cluster` needs PIKK_CLUSTER_PASSWORD, for PostgreSQL, and PIKK_REDIS_PASSWORD: see docs/cluster.md.
   worker:
     <<: *pikk
     profiles: [cluster]
     command: worker --cache /cache
+    environment: *environment
     hostname: compose
     depends_on: [redis]
     volumes:
@@ -84,12 +96,12 @@ services:
     image: ${PIKK_REDIS_IMAGE:-redis:7}
     profiles: [cluster]
     environment:
-      PIKK_CLUSTER_PASSWORD: ${PIKK_CLUSTER_PASSWORD:-}
+      PIKK_REDIS_PASSWORD: ${PIKK_REDIS_PASSWORD:-}
     # It holds nothing that must outlive it, and does not start without a password.
-    command: [sh, -c, 'exec redis-server --save "" --requirepass "$${PIKK_CLUSTER_PASSWORD:?}"']
+    command: [sh, -c, 'exec redis-server --save "" --requirepass "$${PIKK_REDIS_PASSWORD:?}"']
     user: "65534"
     ports:
-      - "${PIKK_BIND:-127.0.0.1}:${PIKK_REDIS_PORT:-6379}:6379"
+      - "${PIKK_REDIS_BIND:-127.0.0.1}:${PIKK_REDIS_PORT:-6379}:6379"
     restart: unless-stopped
 
 volumes:

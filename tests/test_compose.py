@@ -9,10 +9,11 @@ from secrets import token_hex
 
 import pytest
 import requests
+import yaml
 
 from tests.containers import docker, inspect
 from tests.images import copy_checkout, sample_images
-from tests.running import eventually, free_port, need, pikk
+from tests.running import ROOT, eventually, free_port, need, pikk
 from tests.serving import ORGANISER, Served
 
 pytestmark = pytest.mark.timeout(400)
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.timeout(400)
 class Composed(Served):
     """The API's client, for a site that Compose runs."""
 
-    def __init__(self, checkout):
+    def __init__(self, checkout, **settings):
         plugin = subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0
         need(plugin or shutil.which("docker-compose"), "Docker Compose")
         self.project = f"pikk-test-{token_hex(4)}"
@@ -36,7 +37,11 @@ class Composed(Served):
             "PIKK_BOT_MEMORY_MB": "200",
             "PIKK_MEMORY_BUDGET_MB": "",
             "PIKK_SERVE_OPTIONS": "--behind-proxy --workers 1",
-        }
+            "PIKK_CLUSTER_PASSWORD": "",
+            "PIKK_REDIS_PASSWORD": "",
+            "PIKK_REDIS_BIND": "",
+            "PIKK_REDIS_PORT": "",
+        } | settings
 
     def compose(self, *arguments):
         done = subprocess.run(
@@ -51,6 +56,9 @@ class Composed(Served):
         return done.stdout.strip()
 
     def up(self):
+        self.compose("up", "--no-start")
+        gateway = "{{(index .IPAM.Config 0).Gateway}}"
+        self._env["PIKK_PROXY"] = docker("network", "inspect", "-f", gateway, f"{self.project}_default")
         self.compose("up", "-d")
         self.container = self.compose("ps", "-q")
         eventually(self._healthy)
@@ -91,6 +99,58 @@ def site(built):
     site.compose("down")
     if loaded := docker("images", "-q", "--filter", f"label=pikk.image-of={site.label}").split():
         docker("rmi", *loaded)
+
+
+def cluster_services(**settings):
+    passwords = {"PIKK_CLUSTER_PASSWORD": "for-postgresql", "PIKK_REDIS_PASSWORD": "for-redis"}
+    site = Composed(ROOT, **passwords | settings)
+    return yaml.safe_load(site.compose("--profile", "cluster", "config"))["services"]
+
+
+def published_on(service):
+    """Compose 1 writes a port as text, and later versions as a mapping."""
+    return [p.split(":")[0] if isinstance(p, str) else p["host_ip"] for p in service.get("ports", [])]
+
+
+@pytest.mark.slow
+def test_the_site_and_redis_each_have_their_own_address_and_the_databases_their_own_password():
+    services = cluster_services(PIKK_BIND="0.0.0.0", PIKK_PROXY="172.18.0.1")
+    assert {name: published_on(service) for name, service in services.items()} == {
+        "pikk": ["0.0.0.0"],
+        "redis": ["127.0.0.1"],
+        "postgresql": [],
+        "worker": [],
+    }
+
+    def given(secret):
+        return {name for name, service in services.items() if secret in str(service)}
+
+    assert given("for-postgresql") == {"pikk", "postgresql"}
+    assert given("for-redis") == {"pikk", "worker", "redis"}
+    assert given(ORGANISER) == {"pikk"}
+    assert services["pikk"]["environment"]["PIKK_PROXY"] == "172.18.0.1"
+
+    services = cluster_services(PIKK_REDIS_BIND="10.0.0.5")
+    assert (published_on(services["pikk"]), published_on(services["redis"])) == (["127.0.0.1"], ["10.0.0.5"])
+
+
+@pytest.mark.parametrize("redis_password", ["", "one", "two"])
+def test_the_site_starts_only_if_redis_has_a_password_of_its_own(tmp_path, redis_password):
+    (tmp_path / "pikk").write_text('#!/bin/sh\necho "$PIKK_DATABASE_URL" "$PIKK_BROKER_URL"\n')
+    (tmp_path / "pikk").chmod(0o755)
+    entrypoint = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["pikk"]["entrypoint"]
+    env = {
+        "PATH": f"{tmp_path}:{os.defpath}",
+        "PIKK_CLUSTER_PASSWORD": "one",
+        "PIKK_REDIS_PASSWORD": redis_password,
+    }
+    done = subprocess.run(
+        [part.replace("$$", "$") for part in entrypoint], env=env, capture_output=True, text=True
+    )
+    if redis_password == "two":
+        assert done.stdout.split() == ["postgresql://pikk:one@postgresql/pikk", "redis://:two@redis:6379/0"]
+    else:
+        assert (done.returncode, done.stdout, "set PIKK_REDIS_PASSWORD" in done.stderr) == (1, "", True)
 
 
 def test_a_contest_is_played_under_compose_and_outlives_down_and_up(site, built):
