@@ -59,5 +59,5 @@ def worker(cache: Path, server: str | None, log_format: str | None, **machine: A
     if not (label := folder / "label").exists():
         label.write_text(secrets.token_hex(8))
     fetcher = Fetcher(folder / "uploads", server)
-    with held, closing(local_executor(folder, label.read_text(), upload=fetcher, **machine)) as workers:
-        WorkerNode(url, folder.name, workers, fetcher).run()
+    with held, closing(local_executor(folder, label.read_text(), upload=fetcher, **machine)) as executor:
+        WorkerNode(url, folder.name, executor, fetcher).run()

@@ -1,14 +1,16 @@
-"""What the server and its workers say to each other, and where in Redis they say it.
+"""What the site and its workers say to each other, and how Celery carries it.
 
-Celery delivers a batch, once. Its acknowledgements are not used: they cannot stop a worker that is cut off from
-calling bots, and on Redis they bring a lost task back after an hour. Instead a worker plays only while it can
-see that the batch is still wanted, and the dispatcher sends the sets again when that leave has run out.
+A `BatchRequest` is a task on one worker's own queue. A `Presence` is a Celery event, which is not stored, so
+whoever is heard is alive. A `BatchReport` waits on the site's queue until it is read: Celery's result backend
+keeps only a task's latest state, and would lose finished sets whenever the site missed an update.
 """
 
 from importlib.metadata import version
 from typing import Any
 
 from celery import Celery
+from kombu import Queue
+from kombu.exceptions import KombuError
 from msgspec import Struct
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
@@ -18,34 +20,22 @@ from referee.errors import BadInput
 from referee.league.batch import Batch, Outcome, PlayedSet
 
 TASK = "pikk.play"
+PRESENCE_EVENT = "worker-presence"
+REPORTS = Queue("pikk:reports")
 RELEASE = version("pikk")
 
-BEAT_SECONDS = 1.0
-LEASE_SECONDS = 8
-"""How long a worker may go on after it last saw that its batch was wanted."""
-WANTED_SECONDS = 8
-"""How long Redis says so after the server last did."""
+HEARTBEAT_SECONDS = 1.0
 SILENT_SECONDS = 10
-"""After this long with no word of a batch or a worker, the server gives it up."""
+"""After this long with no word of a batch or a worker, the site gives it up."""
 
-RUN = "pikk:run"
-"""Holds an id of the server's process. Batches from before a restart are not wanted."""
-WORKERS = "pikk:workers"
-"""A hash of each worker's latest `Presence`."""
-
+CONNECTION_ERRORS = (RedisError, KombuError, OSError)
 _SOCKETS: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 3, "socket_keepalive": True}
 
 
-def wanted_key(batch_id: str) -> str:
-    return f"pikk:wanted:{batch_id}"
-
-
-def reports_key(run: str) -> str:
-    return f"pikk:news:{run}"
-
-
-def queue_of(worker_id: str) -> str:
-    return f"pikk:queue:{worker_id}"
+def queue_of(worker_id: str) -> Queue:
+    """It expires, so that the batches of a worker that has gone do not stay in Redis."""
+    name = f"pikk:queue:{worker_id}"
+    return Queue(name, routing_key=name, expires=60)
 
 
 class Presence(Struct):
@@ -58,22 +48,23 @@ class Presence(Struct):
     slots: int
     sandbox: str | None
     """The platform and the memory limit that its containers get. None without Docker."""
-    budget: int
-    beat: int
+    memory_budget: int
     batches: dict[str, str]
     """Those in play, each with the run that sent it."""
 
 
 class BatchRequest(Struct):
     run: str
+    """An id of the site's process, which changes at each start."""
     batch: Batch
     server: str
     token: str
-    """Lets a worker fetch uploads from the server, and nothing else."""
+    """Lets a worker fetch uploads from the site, and nothing else."""
 
 
 class BatchReport(Struct):
-    batch: str
+    run: str
+    batch_id: str
     played: PlayedSet | None = None
     outcome: Outcome | None = None
     logs: dict[str, bytes] = {}
@@ -101,7 +92,7 @@ def open_celery(url: str) -> Celery:
         broker_transport_options=_SOCKETS | {"health_check_interval": 5, "max_retries": 0},
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        worker_prefetch_multiplier=0,  # the server sends a worker only what it has room for
+        worker_prefetch_multiplier=0,  # the site sends a worker only what it has room for
         worker_enable_remote_control=False,
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_hijack_root_logger=False,

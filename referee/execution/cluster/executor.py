@@ -1,22 +1,22 @@
-"""The dispatcher's way to the workers of a cluster."""
+"""The site's end of the cluster: it sends batches and leases, and tells the `Fleet` what comes back."""
 
 import logging
-import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from secrets import token_hex
 from typing import Any
 
 import msgspec
-from kombu.exceptions import KombuError
-from redis import RedisError
+from kombu import Consumer
 
 from referee.execution.cluster import broker
 from referee.execution.cluster.broker import BatchReport, BatchRequest, Presence
-from referee.execution.cluster.fleet import Fleet, Member
+from referee.execution.cluster.fleet import Fleet
+from referee.execution.cluster.leases import Leases
 from referee.execution.executor import WorkerState
 from referee.hosting.conditions import Conditions
 from referee.hosting.machine import Machine
@@ -25,36 +25,24 @@ from referee.league.batch import Batch, Entrant, Need, Outcome, Post
 
 log = logging.getLogger(__name__)
 
-_read_report = msgspec.msgpack.Decoder(BatchReport).decode
-_read_presence = msgspec.msgpack.Decoder(Presence).decode
-_TROUBLE = (RedisError, KombuError, OSError)
-
-
-@dataclass
-class _Out:
-    batch: Batch
-    post: Post
-    member: Member
-    heard: float
-    free_at: float | None = None
-    """Set when the batch is given up: by then its worker has stopped, and so has any bot that it had called."""
+_RECONNECT_SECONDS = 5
 
 
 class Cluster:
     def __init__(self, url: str, machine: Machine, server: str, token: str) -> None:
         """`server` and `token` tell workers where to fetch uploads. Their bots' output goes to `machine`'s logs."""
-        self._redis, self._celery = broker.open_redis(url), broker.open_celery(url)
+        self._leases, self._celery = Leases(broker.open_redis(url)), broker.open_celery(url)
         self._machine, self._server, self._token = machine, server, token
         self._run = token_hex(8)
-        self._fleet = Fleet(self._run, machine.sandbox_offer())
-        self._out: dict[str, _Out] = {}
+        self._fleet = Fleet(self._run, machine.sandbox_offer(), self._leases.holders(), time.monotonic())
         self._lock = threading.Lock()
-        self._outbox: queue.SimpleQueue[_Out] = queue.SimpleQueue()
-        self._closed = threading.Event()
+        """Guards the fleet. Redis, files and the log are used only outside it."""
+        self._outbox: deque[tuple[Batch, str]] = deque()
+        self._changed, self._closed = threading.Event(), threading.Event()
         self._connected = True
-        self._beat()
-        for job, rest in ((self._beat, broker.BEAT_SECONDS / 2), (self._send, 0), (self._listen, 0)):
-            threading.Thread(target=self._repeat, args=[job, rest], daemon=True).start()
+        self._sender = threading.Thread(target=self._repeat, args=[self._send], daemon=True)
+        self._sender.start()
+        threading.Thread(target=self._repeat, args=[self._listen], daemon=True).start()
 
     @property
     def slots(self) -> int:
@@ -72,31 +60,33 @@ class Cluster:
 
     def plan_memory(self, entrants: Sequence[Entrant], conditions: Conditions) -> MemoryPlan:
         with self._lock:
-            workers = [member.presence for member in self._fleet.members.values()]
-        if not (smallest := min(workers, key=lambda worker: worker.budget, default=None)):
+            workers = [worker.presence for worker in self._fleet.workers.values()]
+        if not (smallest := min(workers, key=lambda worker: worker.memory_budget, default=None)):
             return MemoryPlan()
         seats = [(entrant.source, entrant.seat_bytes) for entrant in entrants]
-        return MemoryPlan(
-            block=plan_memory(
-                smallest.budget, self._machine.bot_memory, seats, conditions, smallest.slots
-            ).block
+        plan = plan_memory(
+            smallest.memory_budget, self._machine.bot_memory, seats, conditions, smallest.slots
         )
+        return MemoryPlan(block=plan.block)
 
     def submit(self, batch: Batch, post: Post) -> None:
         with self._lock:
-            if member := self._fleet.assign(batch):
-                self._out[batch.id] = _Out(batch, post, member, time.monotonic())
-                self._outbox.put(self._out[batch.id])
-            else:  # its worker has gone since `can_take`
-                post(Outcome())
+            worker_id = self._fleet.assign(batch, post, time.monotonic())
+        if worker_id:
+            self._outbox.append((batch, worker_id))
+            self._changed.set()
+        else:  # the worker has gone since `can_take`
+            post(Outcome())
 
     def wind_down(self, batch_id: str) -> None:
-        self.cancel(batch_id)
+        with self._lock:
+            self._fleet.wind_down(batch_id)
+        self._changed.set()
 
     def cancel(self, batch_id: str) -> None:
         with self._lock:
-            if out := self._out.get(batch_id):
-                self._give_up(out)
+            self._fleet.cancel(batch_id, time.monotonic())
+        self._changed.set()
 
     def retire(self, league: str) -> None:
         """Workers stop a league's bots by themselves, once they have had no batch of it for a while."""
@@ -107,97 +97,70 @@ class Cluster:
 
     def close(self) -> None:
         self._closed.set()
-        with suppress(*_TROUBLE):
-            self._redis.delete(broker.RUN, broker.reports_key(self._run))
+        self._changed.set()
+        self._sender.join()
+        with self._lock:
+            holders = self._fleet.holders()
+        with suppress(*broker.CONNECTION_ERRORS):
+            self._leases.write(self._run, {}, holders)
 
-    def _repeat(self, job: Callable[[], None], rest: float) -> None:
-        while not self._closed.wait(rest):
+    def _repeat(self, job: Callable[[], None]) -> None:
+        while not self._closed.is_set():
             try:
                 job()
-            except _TROUBLE as error:
+                continue
+            except broker.CONNECTION_ERRORS as error:
                 if self._connected:
                     log.warning("Redis cannot be reached", extra={"error": str(error)})
                 self._connected = False
-                self._closed.wait(0.5)
             except Exception:
-                log.exception("A message from the cluster could not be handled")
+                log.exception("A message of the cluster could not be handled")
+            self._closed.wait(0.5)
 
     def _send(self) -> None:
-        out = self._outbox.get()
-        if out.free_at:
-            return
-        order = msgspec.json.encode(BatchRequest(self._run, out.batch, self._server, self._token)).decode()
-        self._redis.set(broker.wanted_key(out.batch.id), 1, ex=broker.WANTED_SECONDS)
-        self._celery.send_task(broker.TASK, [order], queue=broker.queue_of(out.member.presence.id))
+        """Renew the leases, at least twice for each heartbeat, and then send the batches that are waiting."""
+        self._changed.wait(broker.HEARTBEAT_SECONDS / 2)
+        self._changed.clear()
+        waiting = self._outbox.copy()  # taken first, so that each of these has its lease written below
+        with self._lock:
+            gone, lost = self._fleet.give_up_silent(time.monotonic())
+            permissions, holders = self._fleet.permissions(), self._fleet.holders()
+        for presence in gone:
+            log.warning("A worker has gone", extra={"worker": presence.name})
+        for batch in lost:
+            log.warning("A batch is lost, and will be sent again", extra={"league": batch.league})
+
+        self._leases.write(self._run, permissions, holders)
+        for batch, worker_id in waiting:
+            request = msgspec.json.encode(BatchRequest(self._run, batch, self._server, self._token)).decode()
+            route: Any = broker.queue_of(worker_id)
+            self._celery.send_task(broker.TASK, [request], queue=route)
+            self._outbox.popleft()  # after a failure it is sent again, and a worker plays it only once
+        if not self._connected:
+            log.info("Redis is back")
+        self._connected = True
 
     def _listen(self) -> None:
-        popped: Any = self._redis.blpop([broker.reports_key(self._run)], 1)
-        if not popped:
-            return
-        news = _read_report(popped[1])
+        """Returns after a silence: outside a Celery worker, kombu cannot tell that from a dead connection."""
+        with self._celery.connection_for_read() as connection, suppress(TimeoutError):
+            events: Any = self._celery.events.Receiver(connection, {broker.PRESENCE_EVENT: self._on_presence})
+            [presences] = events.get_consumers(partial(Consumer, connection), connection.default_channel)
+            with presences, Consumer(connection, [broker.REPORTS], no_ack=True, on_message=self._on_report):
+                while not self._closed.is_set():
+                    connection.drain_events(timeout=_RECONNECT_SECONDS)
+
+    def _on_presence(self, event: dict[str, Any]) -> None:
+        presence = msgspec.convert(event["presence"], Presence)
         with self._lock:
-            if not (out := self._out.get(news.batch)):
-                return
-            out.heard = time.monotonic()
-            if news.played:
-                out.member.sets += 1
-                out.post(news.played)
-            if news.outcome:
-                if news.outcome.failure:
-                    out.member.failed_at = out.heard
-                self._end(out, news.outcome)
-        for entrant in out.batch.entrants:
-            if entrant.log in news.logs:
-                self._machine.write_log(entrant.log, news.logs[entrant.log])
+            joined = self._fleet.hear_presence(presence, time.monotonic())
+        if joined:
+            log.info("A worker has joined", extra={"worker": presence.name, "slots": presence.slots})
 
-    def _beat(self) -> None:
-        """Give up what has been silent, say what is still wanted, and hear who is there."""
+    def _on_report(self, message: Any) -> None:
+        report = msgspec.msgpack.decode(message.body, type=BatchReport)
         with self._lock:
-            gone = self._give_up_silent(time.monotonic())
-            states = [
-                (broker.wanted_key(batch_id), out.free_at is None) for batch_id, out in self._out.items()
-            ]
-        commands = self._redis.pipeline()
-        commands.set(broker.RUN, self._run)
-        for key, wanted in states:
-            commands.expire(key, broker.WANTED_SECONDS if wanted else 0)
-        for worker_id in gone:
-            commands.hdel(broker.WORKERS, worker_id)
-            commands.delete(broker.queue_of(worker_id))
-        commands.hvals(broker.WORKERS)
-        presences = commands.execute()[-1]
-
-        with self._lock:
-            now = time.monotonic()
-            for presence in map(_read_presence, presences):
-                if self._fleet.hear(presence, now):
-                    log.info("A worker has joined", extra={"worker": presence.name, "slots": presence.slots})
-                for batch_id in presence.batches.keys() & self._out.keys():
-                    out = self._out[batch_id]
-                    out.heard = max(out.heard, out.member.heard)
-            if not self._connected:
-                log.info("Redis is back")
-            self._connected = True
-
-    def _give_up_silent(self, now: float) -> list[str]:
-        gone = self._fleet.drop_silent(now)
-        for member in gone:
-            log.warning("A worker has gone", extra={"worker": member.presence.name})
-        for out in list(self._out.values()):
-            if out.free_at is None and now - out.heard > broker.SILENT_SECONDS:
-                log.warning("A batch is lost, and will be sent again", extra={"league": out.batch.league})
-                self._give_up(out)
-            elif out.free_at and now > out.free_at:
-                self._end(out, Outcome())
-        return [member.presence.id for member in gone]
-
-    def _give_up(self, out: _Out) -> None:
-        # Redis may be unreachable for us and not for the worker, so we count on the key's own expiry.
-        stopped = broker.WANTED_SECONDS + broker.LEASE_SECONDS + 1
-        out.free_at = out.free_at or time.monotonic() + (
-            stopped + out.batch.conditions.deadline_ms / 1000 if out.batch.remote else 0
-        )
-
-    def _end(self, out: _Out, outcome: Outcome) -> None:
-        del self._out[out.batch.id], out.member.batches[out.batch.id]
-        out.post(outcome)
+            batch = self._fleet.hear_report(report, time.monotonic())
+        # The names come from our own batch, so that a report cannot name any other file.
+        for entrant in batch.entrants if batch else ():
+            if entrant.log and entrant.log in report.logs:
+                self._machine.write_log(entrant.log, report.logs[entrant.log])

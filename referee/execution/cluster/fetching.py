@@ -1,14 +1,15 @@
-"""A worker's copies of the uploads, fetched from the server when a batch first needs them."""
+"""A worker's copies of the uploads, fetched from the site when a batch first needs them."""
 
 import hashlib
 import re
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import requests
 
-from referee.errors import RefereeFailure
+from referee.errors import DamagedUpload, RefereeFailure
 
 KEEP_SECONDS = 24 * 3600
 
@@ -24,12 +25,13 @@ class Fetcher:
         self._server, self._token = (self._fixed_server or server).rstrip("/"), token
 
     def __call__(self, name: str) -> Path:
-        """An upload's name is its SHA-256, so a copy is either right or refused."""
+        """An upload's name is its SHA-256. A copy that no longer has it is fetched again."""
         if not re.fullmatch("[0-9a-f]{64}", name):
             raise RefereeFailure("A batch names an upload that cannot exist.")
-        if not (path := self._folder / name).exists():
+        if not _is_intact(path := self._folder / name):
             with tempfile.TemporaryDirectory(dir=self._folder) as drafts:
-                self._download(name, Path(drafts) / name).replace(path)
+                self._download(draft := Path(drafts) / name)
+                draft.replace(path)
         return path
 
     def forget_old(self) -> None:
@@ -37,26 +39,43 @@ class Fetcher:
             if path.is_file() and time.time() - path.stat().st_mtime > KEEP_SECONDS:
                 path.unlink()
 
-    def _download(self, name: str, draft: Path) -> Path:
-        digest = hashlib.sha256()
-        url, headers = f"{self._server}/worker/uploads/{name}", {"Pikk-Worker-Token": self._token}
+    def _download(self, draft: Path) -> None:
+        get = partial(
+            requests.get,
+            f"{self._server}/worker/uploads/{draft.name}",
+            stream=True,
+            timeout=30,
+            allow_redirects=False,
+        )
         try:
-            with (
-                requests.get(
-                    url, headers=headers, stream=True, timeout=30, allow_redirects=False
-                ) as response,
-                draft.open("wb") as file,
-            ):
-                response.raise_for_status()
-                for chunk in response.iter_content(1 << 20):
-                    digest.update(chunk)
-                    file.write(chunk)
+            with get(headers={"Pikk-Worker-Token": self._token}) as response:
+                if response.status_code == 200:
+                    with draft.open("wb") as file:
+                        file.writelines(response.iter_content(1 << 20))
+                elif response.status_code != 404:
+                    raise self._unreachable(f"status {response.status_code}")
+            if _is_intact(draft):
+                return
+            # Any web server can send a 404 or the wrong bytes. The site is the one that asks for a token here.
+            with get() as unsigned:
+                if unsigned.status_code != 401:
+                    raise self._unreachable("something else answers there")
         except requests.RequestException as error:
-            cause = error.response.status_code if error.response is not None else "no connection"
-            raise RefereeFailure(
-                f"A worker could not fetch a bot from {self._server} ({cause}): "
-                "set PIKK_SERVER to an address at which the workers reach the site."
-            ) from error
-        if digest.hexdigest() != name:
-            raise RefereeFailure(f"A worker fetched a damaged copy of a bot from {self._server}.")
-        return draft
+            raise self._unreachable("no connection") from error
+        damage = "damaged" if draft.exists() else "missing"
+        raise DamagedUpload(
+            f"The site's file uploads/{draft.name} is {damage}: restore it from a backup, or submit the bot again."
+        )
+
+    def _unreachable(self, cause: str) -> RefereeFailure:
+        return RefereeFailure(
+            f"A worker could not fetch a bot from {self._server} ({cause}): "
+            "set PIKK_SERVER to an address at which the workers reach the site."
+        )
+
+
+def _is_intact(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == path.name

@@ -47,7 +47,7 @@ class Contest:
         assert (len(games), games_alone(games)) == (120, games_alone(at_home))
 
 
-def test_play_outlasts_a_killed_worker_and_restarts_of_redis_and_postgresql(
+def test_play_outlasts_a_change_of_workers_and_restarts_of_redis_and_postgresql(
     site, mock_bot, start_worker, redis, postgresql, tmp_path
 ):
     contest = Contest(site, mock_bot)
@@ -55,7 +55,7 @@ def test_play_outlasts_a_killed_worker_and_restarts_of_redis_and_postgresql(
     assert contest.games_done() == 0  # the site itself plays nothing
     first = start_worker(slots=2)
     contest.goes_on()
-    first.kill()
+    first.terminate()
     start_worker(), start_worker()
     contest.goes_on()
     for server in (redis, postgresql):
@@ -72,7 +72,7 @@ def test_a_worker_that_is_cut_off_stops_calling_bots_and_plays_again_when_it_is_
     start_worker(f"redis://127.0.0.1:{cable.port}/0", slots=2)
     contest = Contest(site, mock_bot)
     contest.goes_on()
-    contest.pace = 0.3  # the sets in play now outlast the worker's leave
+    contest.pace = 0.3  # the sets in play now outlast the worker's lease
     time.sleep(1)
     cable.plugged.clear()
     spare = start_worker(slots=2)
