@@ -18,7 +18,7 @@ CSV = "text/csv"
 JSON_LINES = "application/x-ndjson"
 
 
-class StandingsRow(Standing):
+class StandingsRow(Standing, kw_only=True):
     isolated: bool
 
 
