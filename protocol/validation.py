@@ -31,12 +31,15 @@ _BOUNDS = {
 }
 
 
-def problem(name: str, value: object) -> str | None:
-    """The first thing wrong with a decoded JSON value by the schema `name`, such as "bid-reply", or None."""
+def problem(name: str, value: object, *, quote: bool = True) -> str | None:
+    """The first thing wrong with a decoded JSON value by the schema `name`, such as "bid-reply", or None.
+
+    Without `quote`, the sentence holds nothing of the value.
+    """
     validator = _validator(name)
     try:
         error = next(validator.iter_errors(value), None)
-        return None if error is None else _describe(error)
+        return None if error is None else _describe(error, quote)
     except RecursionError:
         return "the body is nested too deeply"
 
@@ -49,18 +52,19 @@ def _validator(name: str) -> "Draft202012Validator":
     return Draft202012Validator(json.loads((SCHEMAS / f"{name}.json").read_bytes()))
 
 
-def _describe(error: "ValidationError") -> str:
+def _describe(error: "ValidationError", quote: bool) -> str:
     # Of the alternatives in an `anyOf`, the one that got furthest into the value is the one that was meant.
     while error.context:
         error = max(error.context, key=lambda alternative: list(alternative.relative_path))
     schema: Any = error.schema
     found: Any = error.instance
     subject = f'"{error.json_path.removeprefix("$.")}"' if error.absolute_path else "the body"
+    subject += f" is {_quote(found)}, but" if quote else ""
     hint = f", as in {json.dumps(schema['examples'][0])}" if "examples" in schema else ""
     if error.validator == "required":
         missing = next(field for field in schema["required"] if field not in found)
-        return f'{subject} is {_quote(found)}, but must have the field "{missing}"{hint}'
-    return f"{subject} is {_quote(found)}, but must be {_expected(str(error.validator), schema)}{hint}"
+        return f'{subject} must have the field "{missing}"{hint}'
+    return f"{subject} must be {_expected(str(error.validator), schema)}{hint}"
 
 
 def _expected(keyword: str, schema: dict[str, Any]) -> str:

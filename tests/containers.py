@@ -1,5 +1,6 @@
 """Real Docker for the tests: the base image, and small bot images that are built on it."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -8,6 +9,11 @@ import textwrap
 import pytest
 
 from tests.running import bot_file, need
+
+SLOWDOWN = int(os.environ.get("PIKK_TEST_SLOWDOWN", "1"))
+"""Stretches the deadlines on an emulated machine, as .ci/vm does."""
+DEADLINE_MS = 500 * SLOWDOWN
+TIMING = ("--deadline-ms", DEADLINE_MS, "--startup-seconds", 30 * SLOWDOWN)
 
 
 def docker(*arguments, env=None):
@@ -51,3 +57,13 @@ def bot_image(base_image, tmp_path_factory):
     yield build
     for image in built:
         subprocess.run(["docker", "rmi", image], capture_output=True)
+
+
+def containers_of(out, *filters):
+    """The containers of the league in this folder."""
+    filters = [f"label=pikk.site={owner_of(out)}", *filters]
+    return docker("ps", "-aq", *(f"--filter={text}" for text in filters)).split()
+
+
+def owner_of(out):
+    return hashlib.sha256(bytes(out.resolve())).hexdigest()[:16]

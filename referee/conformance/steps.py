@@ -10,13 +10,15 @@ from protocol.messages import FaultKind, Info, Move, Question
 from protocol.rules import Rules
 from referee.conformance.positions import Position, Situation, blind_nil, situations
 from referee.game.game import default_move
-from referee.game.illegal import why_illegal
 from referee.game.sets import SetGame
+from referee.table.breaks import Breaks
 from referee.table.connection import BotConnection
 from referee.table.greeting import practice_game
-from referee.table.replies import BotFault
+from referee.table.replies import BotFault, illegal
 
 _CLOSE_TO_DEADLINE = 0.8
+_SECOND_TRIES = 3
+"""In a whole trial. One late reply may be the machine's doing, but many are the bot's."""
 
 
 class Step(Struct):
@@ -30,9 +32,13 @@ class Step(Struct):
 
 
 class Examiner:
-    def __init__(self, line: BotConnection, deadline_ms: int, seconds: list[float]) -> None:
+    def __init__(
+        self, connection: BotConnection, breaks: Breaks, deadline_ms: int, seconds: list[float]
+    ) -> None:
         """The time of each valid reply is added to `seconds`."""
-        self._line = line
+        self._connection = connection
+        self._breaks = breaks
+        self._second_tries = _SECOND_TRIES
         self._deadline_ms = deadline_ms
         self._seconds = seconds
 
@@ -51,7 +57,7 @@ class Examiner:
             if step.problem:
                 step.problem, step.warning = None, f"{step.problem} Only a league with blind nil asks this."
             yield step
-            if step.warning:
+            if step.fault:
                 break
 
     async def _play(self, dealt: SetGame) -> Step:
@@ -71,11 +77,10 @@ class Examiner:
     async def _notify(self, dealt: SetGame) -> Step:
         step, body = Step(f"It takes /end with {dealt.game.rules.players} players"), dealt.views.end(0)
         try:
-            await self._line.ask("end", body)
+            await self._connection.ask("end", body)
         except BotFault as fault:
-            step.warning = (
-                f"On POST /end, {fault.kind}: {fault.detail}. That is no fault, but it asks for notify."
-            )
+            what = f"On POST /end, {fault.kind}: {fault.private_detail}."
+            step.warning = f"{what} That is no fault, but it asks for notify."
             step.request = "end", body
         return step
 
@@ -88,19 +93,34 @@ class Examiner:
 
     async def _ask(self, step: Step, position: Position, occasion: str = "") -> Move | None:
         """The bot's move, or None once its fault is written in the step."""
+        question = position.turn[1]
+        where = f"POST /{question} with {position.hand.rules.players} players"
+        where += "" if question == "blind" else occasion
+        answer = await self._try(position)
+        if isinstance(answer, BotFault) and answer.kind == "timeout" and self._second_tries:
+            self._second_tries -= 1
+            late, answer = answer, await self._try(position)
+            if not isinstance(answer, BotFault):
+                step.warning = (
+                    f"On {where}, {late.detail}. A second try was in time, but a league gives none."
+                )
+        if isinstance(answer, BotFault):
+            step.problem = f"On {where}, {answer.kind}: {answer.private_detail}."
+            step.request, step.fault = (question, position.body), answer.kind
+            return None
+        return answer
+
+    async def _try(self, position: Position) -> Move | BotFault:
+        await self._breaks.take_if_due()
         _, question, legal = position.turn
         try:
-            reply, seconds = await self._line.ask(question, position.body)
-            if isinstance(move := reply[question], BotFault):
-                raise BotFault(move.kind, move.detail)
-            if move not in legal:
-                raise BotFault("illegal", why_illegal(position.hand, position.turn, move))
+            reply, seconds = await self._connection.ask(question, position.body)
         except BotFault as fault:
-            where = f"POST /{question} with {position.hand.rules.players} players"
-            occasion = "" if question == "blind" else occasion
-            step.problem = f"On {where}{occasion}, {fault.kind}: {fault.detail}."
-            step.request, step.fault = (question, position.body), fault.kind
-            return None
+            return fault
+        if isinstance(move := reply[question], BotFault):
+            return move
+        if move not in legal:
+            return illegal(position.hand, position.turn, move)
         self._seconds.append(seconds)
         return move
 

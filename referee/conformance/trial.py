@@ -1,8 +1,7 @@
 """Tries a bot in one seat: a hand and the awkward positions, at each table size that it declares."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from secrets import token_hex
 
@@ -10,14 +9,16 @@ from protocol.messages import Info
 from referee.conformance.steps import Examiner, Step, pace
 from referee.errors import BadInput, BotDown
 from referee.hosting.conditions import Conditions
+from referee.hosting.cores import CoreClaim
 from referee.hosting.instance import Instance, StartRefused
 from referee.hosting.machine import Machine
-from referee.hosting.pool import Booking
 from referee.hosting.remote import greet_url
+from referee.hosting.seat_connection import connect_to_seat
+from referee.hosting.seat_group import Booking
 from referee.hosting.sources import Source
 from referee.table.address import Address
+from referee.table.breaks import Breaks
 from referee.table.clock import Clock, run
-from referee.table.connection import BotConnection
 
 __all__ = ["Step", "Trial", "try_bot"]
 
@@ -54,11 +55,19 @@ def try_bot(
     trial = Trial(on_step)
     title = "It starts and answers GET /"
     try:
-        with _seated(source, log_name, conditions, machine) as (address, info, instance):
-            trial.info = info
+        if source.hosted:
+            with machine.table([Booking(token_hex(8), log_name, source, conditions)]) as ([group], core):
+                group.start(core)
+                trial.info, instance = group.info, group.instances[0]
+                trial.add(Step(title))
+                run(_examine(trial, instance.address, group.info, conditions, go_on, instance, core))
+                core.release()
+                group.rest()
+                trial.seat_bytes = group.seat_bytes
+        else:
+            trial.info = greet_url(source, conditions)
             trial.add(Step(title))
-            run(_examine(trial, address, info, instance, conditions.deadline_ms, go_on))
-            trial.seat_bytes = (instance and instance.rest()) or 0
+            run(_examine(trial, source.address, trial.info, conditions, go_on))
     except (StartRefused, BadInput) as refusal:
         trial.add(Step(title, str(refusal)))
     except BotDown as down:
@@ -66,28 +75,24 @@ def try_bot(
     return trial
 
 
-@contextmanager
-def _seated(
-    source: Source, log_name: str, conditions: Conditions, machine: Machine
-) -> Iterator[tuple[Address, Info, Instance | None]]:
-    if not source.hosted:
-        yield source.address, greet_url(source, conditions), None
-        return
-    with (
-        machine.cores.borrow() as core,
-        machine.pool.table([Booking(token_hex(8), log_name, source, conditions)]) as [group],
-    ):
-        group.reusable = False
-        group.fill(1, core.cpu)
-        yield group.instances[0].address, group.info, group.instances[0]
-
-
 async def _examine(
-    trial: Trial, address: Address, info: Info, instance: Instance | None, deadline_ms: int, go_on: bool
+    trial: Trial,
+    address: Address,
+    info: Info,
+    conditions: Conditions,
+    go_on: bool,
+    instance: Instance | None = None,
+    core: CoreClaim | None = None,
 ) -> None:
-    silences = 0
+    async def give_way() -> None:
+        if core and core.turn_is_over():
+            await clock.settle()
+            core.give_way()
+
+    silences, deadline_ms = 0, conditions.deadline_ms
     with Clock(deadline_ms) as clock:
-        async for step in Examiner(BotConnection(address, clock), deadline_ms, trial.seconds).steps(info):
+        examiner = Examiner(connect_to_seat(address, clock), Breaks(give_way), deadline_ms, trial.seconds)
+        async for step in examiner.steps(info):
             if step.problem and instance:
                 if step.fault == "unreachable" or not trial.failure:
                     await asyncio.sleep(0.3)  # for its last output, and its exit status, to arrive

@@ -1,50 +1,67 @@
 """Plays a batch's sets at their tables, inside a worker process."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Container, Mapping
+from collections.abc import Mapping
 from functools import partial
+from typing import Protocol
 
 import msgspec
 
 from referee.game.sets import SetGame
+from referee.hosting.seat_connection import connect_to_seat
 from referee.league.batch import Batch, PlayedSet, SetSpec
 from referee.table.address import Address
+from referee.table.breaks import Breaks
 from referee.table.clock import Clock
 from referee.table.connection import BotConnection
 from referee.table.replies import BotFault
 from referee.table.table import Chair, Chairs, play_game
 
 Seating = Mapping[str, list[Address]]
+"""For each entrant, its address in every seat."""
 
 
-AfterFault = Callable[[str, int, BotFault], Awaitable[tuple[BotFault, Address]]]
+class Parent(Protocol):
+    """The process that owns the seats, as a batch sees it."""
+
+    winding_down: bool
+
+    def report(self, played: PlayedSet) -> None: ...
+
+    def log(self, name: str, line: str) -> None: ...
+
+    async def look_into(self, name: str, seat: int, fault: BotFault) -> tuple[BotFault, Address]:
+        """The fault to record, and where the seat now listens."""
+
+    async def give_way(self) -> None:
+        """Returns when the table has its core, which is at once if no other table wants it."""
 
 
-async def play_batch(
-    batch: Batch,
-    seating: Seating,
-    report: Callable[[PlayedSet], None],
-    after_fault: AfterFault,
-    wound_down: Container[str],
-) -> None:
+async def play_batch(batch: Batch, seating: Seating, parent: Parent) -> None:
     """Report each set as it ends. A silent bot ends the batch early, as the dispatcher sets it aside."""
     waiting = list(reversed(batch.deals))
 
+    async def give_way() -> None:
+        await clock.settle()
+        await parent.give_way()
+
     async def run_table(chairs: Chairs) -> None:
-        while waiting and batch.id not in wound_down:
-            played = await play_set(batch, waiting.pop(), chairs)
+        breaks = Breaks(give_way if batch.need else None)
+        while waiting and not parent.winding_down:
+            played = await play_set(batch, waiting.pop(), chairs, breaks)
             if played.silent:
                 waiting.clear()
-            report(played)
+            parent.report(played)
 
     with Clock(batch.conditions.deadline_ms) as clock:
-        tables = [run_table(_chairs(batch, seating, clock, after_fault)) for _ in range(batch.tables)]
-        await asyncio.gather(*tables)
-        for line in clock.lines:
-            await line.settle()
+        await asyncio.gather(
+            *(run_table(_chairs(batch, seating, clock, parent)) for _ in range(batch.tables))
+        )
+        await clock.settle()
+    await asyncio.sleep(0)  # the sockets close now, before another batch may call the same bots
 
 
-async def play_set(batch: Batch, deal: SetSpec, chairs: Chairs) -> PlayedSet:
+async def play_set(batch: Batch, deal: SetSpec, chairs: Chairs, breaks: Breaks) -> PlayedSet:
     conditions = batch.conditions
     records = []
     faulted: set[str] = set()
@@ -53,7 +70,7 @@ async def play_set(batch: Batch, deal: SetSpec, chairs: Chairs) -> PlayedSet:
     for rotation in range(conditions.rules.sides):
         origin = msgspec.structs.replace(deal.origin, rotation=rotation)
         record, moved = await play_game(
-            SetGame(deal.seed, origin, conditions.rules, conditions.deadline_ms, batch.absent), chairs
+            SetGame(deal.seed, origin, conditions.rules, conditions.deadline_ms, batch.absent), chairs, breaks
         )
         records.append(msgspec.json.encode(record))
         faulted.update(record.seats[fault.seat] for fault in record.faults)
@@ -62,31 +79,24 @@ async def play_set(batch: Batch, deal: SetSpec, chairs: Chairs) -> PlayedSet:
     return PlayedSet(deal.origin.set_number, records, sorted(faulted - answered), unheard)
 
 
-def _line_to(address: Address, clock: Clock) -> BotConnection:
-    if not address.container:
-        return BotConnection(address, clock)
-    from referee.hosting.containers.priority import PriorityConnection  # Docker's library is slow to import
-
-    return PriorityConnection(address, clock)
-
-
-def _chairs(batch: Batch, seating: Seating, clock: Clock, after_fault: AfterFault) -> Chairs:
+def _chairs(batch: Batch, seating: Seating, clock: Clock, parent: Parent) -> Chairs:
     async def recover(name: str, seat: int, fault: BotFault) -> BotFault:
-        fault, address = await after_fault(name, seat, fault)
-        if address != (line := chairs[name, seat].line).address:
-            line.point_at(address)
+        fault, address = await parent.look_into(name, seat, fault)
+        if address != (connection := chairs[name, seat].connection).address:
+            connection.point_at(address)
         return fault
 
-    # The seats at one URL share a connection, for a simple server serves only one at a time.
-    lines: dict[object, BotConnection] = {}
+    # The seats at one URL share a connection, because a simple server serves only one at a time.
+    connections: dict[object, BotConnection] = {}
     chairs: dict[tuple[str, int], Chair] = {}
     for entrant in batch.entrants:
         name, hosted = entrant.name, entrant.source.hosted
         for seat, address in enumerate(seating[name]):
             key = (name, seat) if hosted else (entrant.source.endpoint, address.within)
-            if key not in lines:
-                lines[key] = _line_to(address, clock)
+            if key not in connections:
+                connections[key] = connect_to_seat(address, clock)
+            after_fault = partial(recover, name, seat) if hosted else None
             chairs[name, seat] = Chair(
-                lines[key], entrant.info.notify, partial(recover, name, seat) if hosted else None
+                connections[key], entrant.info.notify, after_fault, partial(parent.log, name)
             )
     return chairs

@@ -11,7 +11,6 @@ import pickle
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -20,10 +19,19 @@ from msgspec import Struct
 from protocol.validation import problem
 from referee.errors import RefereeFailure
 from referee.execution.play import Seating, play_batch
-from referee.league.batch import Batch, Outcome
+from referee.league.batch import Batch, Outcome, PlayedSet
 from referee.table.address import Address
 from referee.table.clock import run
 from referee.table.replies import BotFault
+
+
+class Lease(Struct):
+    """From the parent, before each batch and whenever it changes."""
+
+    until: float
+    """The `time.monotonic()` at which to stop calling bots, whatever has become of the parent."""
+    winding_down: bool
+    """Start no further set."""
 
 
 class SeatTrouble(Struct):
@@ -34,16 +42,16 @@ class SeatTrouble(Struct):
     fault: BotFault
 
 
-class Lease(Struct):
-    """The `time.monotonic()` at which to stop calling bots, whatever has become of the parent."""
-
-    until: float
+class BetweenMoves(Struct):
+    """Tells the parent that another table may have the core now. It answers when play can go on."""
 
 
-class WindDown(Struct):
-    """Start no further set of this batch."""
+class LogLine(Struct):
+    name: str
+    line: str
 
-    batch_id: str
+
+ToParent = PlayedSet | SeatTrouble | BetweenMoves | LogLine | Outcome
 
 
 def send(stream: IO[bytes], message: object) -> None:
@@ -59,50 +67,60 @@ def _listen(deliver: Callable[[Any], object]) -> None:
         os._exit(0)
 
 
-def _tell(message: object) -> None:
+def _tell(message: ToParent) -> None:
     try:
         send(sys.stdout.buffer, message)
     except OSError:
         os._exit(0)
 
 
-async def _serve() -> None:
-    inbox: asyncio.Queue[Any] = asyncio.Queue()
-    loop = asyncio.get_running_loop()
-    until = math.inf
-    wound_down: deque[str] = deque(maxlen=4)
+class _Parent:
+    def __init__(self) -> None:
+        self.inbox: asyncio.Queue[Any] = asyncio.Queue()
+        self.winding_down = False
+        self._until = math.inf
 
-    def receive(message: object) -> None:
-        nonlocal until
+    def receive(self, message: object) -> None:
         if isinstance(message, Lease):
-            until = message.until
-        elif isinstance(message, WindDown):
-            wound_down.append(message.batch_id)
+            self._until, self.winding_down = message.until, message.winding_down
         else:
-            inbox.put_nowait(message)
+            self.inbox.put_nowait(message)
 
-    async def keep_to_lease() -> None:
-        while time.monotonic() < until:
+    async def keep_to_lease(self) -> None:
+        while time.monotonic() < self._until:
             await asyncio.sleep(0.25)
         os._exit(0)
 
-    async def after_fault(name: str, seat: int, fault: BotFault) -> tuple[BotFault, Address]:
+    def report(self, played: PlayedSet) -> None:
+        _tell(played)
+
+    def log(self, name: str, line: str) -> None:
+        _tell(LogLine(name, line))
+
+    async def look_into(self, name: str, seat: int, fault: BotFault) -> tuple[BotFault, Address]:
         _tell(SeatTrouble(name, seat, fault))
-        verdict: tuple[BotFault, Address] = await inbox.get()
+        verdict: tuple[BotFault, Address] = await self.inbox.get()
         return verdict
 
+    async def give_way(self) -> None:
+        _tell(BetweenMoves())
+        await self.inbox.get()
+
+
+async def _serve() -> None:
+    parent, loop = _Parent(), asyncio.get_running_loop()
     threading.Thread(
-        target=_listen, args=[lambda message: loop.call_soon_threadsafe(receive, message)], daemon=True
+        target=_listen, args=[lambda message: loop.call_soon_threadsafe(parent.receive, message)], daemon=True
     ).start()
     problem("bid-reply", {"bid": 1})  # loads the validator before any clock runs
     gc.freeze()
     batch: Batch
     seating: Seating
     while True:
-        batch, seating = await inbox.get()
-        began, watch = time.perf_counter(), asyncio.create_task(keep_to_lease())
+        batch, seating = await parent.inbox.get()
+        began, watch = time.perf_counter(), asyncio.create_task(parent.keep_to_lease())
         try:
-            await play_batch(batch, seating, _tell, after_fault, wound_down)
+            await play_batch(batch, seating, parent)
         except RefereeFailure as failure:
             _tell(Outcome(failure=str(failure)))
         else:

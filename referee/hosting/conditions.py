@@ -10,13 +10,11 @@ from referee.validation import whole_number
 
 
 class Conditions(Struct, frozen=True):
-    """What a bot is started for."""
-
     rules: Rules
     deadline_ms: int
     startup_seconds: float = STARTUP_SECONDS
     trial: bool = False
-    """A trial is at whatever table sizes the bot declares."""
+    """A qualifying game or a check. It needs one seat, and is at whatever table sizes the bot declares."""
 
     def rules_for(self, info: Info) -> Rules:
         if self.rules.players in info.players:

@@ -1,6 +1,6 @@
-"""What a group needs of a running bot, however it is run."""
+"""What a seat group needs of a running bot, however it is run."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from referee.errors import RefereeFailure
 from referee.table.address import Address
@@ -32,3 +32,17 @@ class Instance(Protocol):
         """Ready it for a table on this CPU. False if it must be replaced."""
 
     def stop(self) -> None: ...
+
+
+@runtime_checkable
+class Sandboxed(Protocol):
+    """What more can be done with an instance in a container."""
+
+    def favour(self, favoured: bool) -> None:
+        """While it starts, it is favoured: it gets the CPU before the seats that only wait for their move."""
+
+    def is_busy(self) -> bool:
+        """Whether it has used the CPU since this was last asked."""
+
+    def wrong_addresses(self) -> list[Address]:
+        """Where it listens, unless it also listens where it should."""

@@ -3,8 +3,10 @@
 import hashlib
 import re
 import threading
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 HEAD_BYTES = 768 * 1024
 TAIL_BYTES = 64 * 1024
@@ -53,6 +55,30 @@ class CappedLog:
                     file.seek(HEAD_BYTES)
                     file.write(_CUT + self._tail)
                     file.truncate()
+
+
+class Logs:
+    """The logs in one folder. All who write to a log at one time share one object."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._open: WeakValueDictionary[str, CappedLog] = WeakValueDictionary()
+        # These outlive their instances a little, so that their last output can still be asked for.
+        self._latest: deque[CappedLog] = deque(maxlen=64)
+        self._lock = threading.Lock()
+
+    def named(self, name: str) -> CappedLog:
+        new = CappedLog(log_path(self._folder, name))
+        with self._lock:
+            log = self._open.setdefault(name, new)
+            self._latest.append(log)
+            return log
+
+    def flush(self) -> None:
+        with self._lock:
+            logs = list(self._open.values())
+        for log in logs:
+            log.flush()
 
 
 def last_words(output: bytes) -> str:

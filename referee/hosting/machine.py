@@ -1,13 +1,33 @@
 """The one owner of a machine's seats. Leagues, qualifying games and `pikk check` all get theirs here."""
 
-from collections.abc import Callable, Collection
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from protocol.messages import Info
-from referee.hosting.cores import Cores, usable_cpus
-from referee.hosting.host import Host
-from referee.hosting.pool import Booking, SeatPool
+from referee.errors import RefereeFailure
+from referee.hosting.core_locks import lock_folder
+from referee.hosting.cores import CoreClaim, Cores, usable_cpus
+from referee.hosting.instance import MB, Instance
+from referee.hosting.log import Logs
+from referee.hosting.memory import default_budget
+from referee.hosting.pool import SeatPool
+from referee.hosting.process import LocalProcess
+from referee.hosting.reaper import Reaper
+from referee.hosting.seat_group import Booking, SeatGroup
 from referee.hosting.sources import Source
+
+if TYPE_CHECKING:
+    from referee.hosting.containers.sandbox import Sandbox
+
+
+class Table(NamedTuple):
+    groups: list[SeatGroup]
+    """One for each booking, with its memory set aside."""
+    core: CoreClaim
+    """Taken when the first group starts on it."""
 
 
 class Machine:
@@ -20,32 +40,101 @@ class Machine:
         upload: Callable[[str], Path] | None = None,
     ) -> None:
         """`owner` labels the containers. `upload` gives the file of an upload, by default from `folder`."""
-        self.host = Host(folder, owner, bot_memory_mb, upload)
-        self.pool = SeatPool(self.host, memory_budget_mb)
-        self.cores = Cores(usable_cpus())
-        self.bot_memory = self.host.bot_memory
-        self.memory_budget = self.pool.budget
+        self.bot_memory = bot_memory_mb * MB
+        self.memory_budget = memory_budget_mb * MB if memory_budget_mb else default_budget()
+        self._logs = Logs(folder / "logs")
+        self._launcher = _Launcher(
+            owner, self.bot_memory, upload or (folder / "uploads").joinpath, self._logs
+        )
+        self._cores = Cores(usable_cpus(), lock_folder())
+        self._pool = SeatPool(
+            self.memory_budget, self.bot_memory, lambda booking: SeatGroup(booking, self._launcher)
+        )
+
+    @contextmanager
+    def table(self, bookings: Sequence[Booking], check: Callable[[], None] = lambda: None) -> Iterator[Table]:
+        """A table for these hosted bots. `check` may raise to end any wait for memory, a core or a seat."""
+
+        def move_seats() -> None:
+            for group in groups:
+                group.wake(core.cpu)
+
+        trial = any(booking.conditions.trial for booking in bookings)
+        pinned = any(booking.source.contained for booking in bookings)
+        with (
+            self._pool.lend(bookings, check) as groups,
+            closing(
+                CoreClaim(self._cores, trial=trial, pinned=pinned, check=check, moved=move_seats)
+            ) as core,
+        ):
+            yield Table(groups, core)
 
     def greet(self, booking: Booking) -> tuple[Info, int]:
         """Start one seat of a bot. Gives its answer to `GET /`, and the bytes that the seat uses."""
-        with self.pool.table([booking]) as [group]:
-            group.fill(1, None)
-            return group.info, group.rest() or 0
+        with self.table([booking]) as ([group], core):
+            group.start(core, seats=1)
+            core.release()
+            group.rest()
+            return group.info, group.seat_bytes
 
     def retire(self, league: str, playing_too: bool = True) -> None:
-        self.pool.retire(league, playing_too)
+        """Stop the seats of a league that is over."""
+        self._pool.retire(league, playing_too)
 
     def keep_only_images(self, wanted: Collection[Source]) -> None:
-        self.host.sandbox.keep_only(wanted)
+        self._launcher.sandbox().keep_only(wanted)
 
     def sandbox_offer(self) -> str | None:
-        return self.host.offer()
+        """What a container gets here, in words that are equal on machines that treat it equally."""
+        from referee.hosting.containers import engine
+
+        with suppress(RefereeFailure):
+            return f"linux/{engine.architecture()} with {self.bot_memory // MB} MB"
+        return None
 
     def unsent_log(self, log_name: str) -> bytes:
-        return self.host.unsent_log(log_name)
+        return self._logs.named(log_name).take_unsent()
 
     def write_log(self, log_name: str, output: bytes) -> None:
-        self.host.write_log(log_name, output)
+        log = self._logs.named(log_name)
+        log.write(output)
+        log.flush()
 
     def close(self) -> None:
-        self.pool.close()
+        """End every instance."""
+        self._pool.close()
+        self._launcher.close()
+        self._logs.flush()
+
+
+class _Launcher:
+    """Starts single instances, as processes or in the sandbox."""
+
+    def __init__(self, owner: str, bot_memory: int, upload: Callable[[str], Path], logs: Logs) -> None:
+        self._owner, self._bot_memory, self._upload, self._logs = owner, bot_memory, upload, logs
+        self._reaper = Reaper()
+        self._sandbox: Sandbox | None = None
+        self._opening = threading.Lock()
+
+    def sandbox(self) -> "Sandbox":
+        from referee.hosting.containers.sandbox import Sandbox  # Docker's library is slow to import
+
+        with self._opening:
+            self._sandbox = self._sandbox or Sandbox(
+                self._owner, self._reaper, self._bot_memory, self._upload
+            )
+            return self._sandbox
+
+    def prepare(self, source: Source) -> None:
+        self.sandbox().profile(source)
+
+    def launch(self, booking: Booking, cpu: int | None) -> Instance:
+        log = self._logs.named(booking.log_name)
+        if booking.source.contained:
+            return self.sandbox().launch(booking.source, log, cpu)
+        return LocalProcess(booking.source, log, self._reaper)
+
+    def close(self) -> None:
+        if self._sandbox:
+            self._sandbox.close()
+        self._reaper.close()

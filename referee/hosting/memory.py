@@ -1,15 +1,15 @@
-"""How a league's bots fit in a machine's memory budget."""
+"""What a seat is charged, and how a league's bots fit in a machine's memory budget."""
 
 from collections.abc import Sequence
 
+import psutil
 from msgspec import Struct
 
 from referee.hosting.conditions import Conditions
 from referee.hosting.instance import SIDECAR_BYTES
 from referee.hosting.sources import Source
 
-WARM_SHARE = 1 / 3
-"""Of the budget. Tables may not take this from the groups at rest, or every batch would start its bots anew."""
+_WARM_SHARE = 1 / 3
 
 
 class MemoryPlan(Struct, frozen=True):
@@ -21,6 +21,21 @@ class MemoryPlan(Struct, frozen=True):
     """If its bots cannot all be warm: how many can stay so while the others rotate past them."""
 
 
+def default_budget() -> int:
+    memory = psutil.virtual_memory()
+    return int(min(memory.total * 0.8, memory.available * 0.9))
+
+
+def seat_charge(source: Source, bot_memory: int, used: float) -> float:
+    """Of a seat that is awake. A container may grow to its limit, and a process has none."""
+    return bot_memory + SIDECAR_BYTES if source.contained else used
+
+
+def room_for_tables(budget: int, warm: float) -> float:
+    """The groups at rest keep up to a third of the budget, or every batch would start its bots anew."""
+    return budget - min(warm, budget * _WARM_SHARE)
+
+
 def plan_memory(
     budget: int, bot_memory: int, seats: Sequence[tuple[Source, int]], conditions: Conditions, slots: int
 ) -> MemoryPlan:
@@ -30,10 +45,10 @@ def plan_memory(
     if not (warm := sum(groups)):
         return MemoryPlan()
     group = warm / len(groups)
-    contained = any(source.contained for source, _ in seats)
-    table = sides * (players * (bot_memory + SIDECAR_BYTES) if contained else group)
-    tables = max(1, min(slots, int((budget - min(warm, budget * WARM_SHARE)) // table)))
+    table = sides * players * max(seat_charge(source, bot_memory, group / players) for source, _ in seats)
+    tables = max(1, min(slots, int(room_for_tables(budget, warm) // table)))
     capacity = max(0, int((budget - tables * table) // group)) + tables * sides
-    # Each table has a visitor, and the one before it must be older than the block when room is made.
+    # The pool stops the group that was used longest ago. So that this is never one of the block, each
+    # table needs room for two other groups: the one that plays there now, and the one that did before.
     block = max(1, capacity - 2 * tables) if capacity < len(groups) else None
     return MemoryPlan(tables if tables < slots else None, block)

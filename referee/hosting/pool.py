@@ -1,148 +1,144 @@
-"""Keeps groups warm between batches, within a memory budget. One pool serves all of a machine's workers.
+"""Keeps seat groups warm between batches, within a memory budget.
 
-A group of containers that is awake counts at its limit, and any other at what it uses.
+The lock guards only the lists. Whoever takes a group out of them pauses or stops it afterwards.
 """
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 
-import psutil
-from msgspec import Struct
+from referee.hosting.memory import room_for_tables, seat_charge
+from referee.hosting.seat_group import Booking, SeatGroup
 
-from referee.hosting.conditions import Conditions
-from referee.hosting.host import Host
-from referee.hosting.instance import MB, SIDECAR_BYTES
-from referee.hosting.memory import WARM_SHARE
-from referee.hosting.seat_group import SeatGroup
-from referee.hosting.sources import Source
+__all__ = ["Booking", "SeatPool"]
 
 _AWAKE_SECONDS = 1.0
 """A group is not put to rest at once, because the next batch often wants it."""
 
 
-class Booking(Struct, frozen=True):
-    """A group serves only the booking that it was started for: two leagues may have the same deals."""
-
-    league: str
-    log_name: str
-    source: Source
-    conditions: Conditions
-
-
-@dataclass(eq=False)
-class _Stay:
-    booking: Booking
-    group: SeatGroup
-    used: int = 0
-    awake: bool = True
-
-
 class SeatPool:
-    def __init__(self, host: Host, budget_mb: int | None = None) -> None:
-        memory = psutil.virtual_memory()
-        self.budget = budget_mb * MB if budget_mb else int(min(memory.total * 0.8, memory.available * 0.9))
-        self.host = host
-        self._idle: list[_Stay] = []  # least recently used first
-        self._playing: list[_Stay] = []
+    def __init__(self, budget: int, bot_memory: int, new_group: Callable[[Booking], SeatGroup]) -> None:
+        self._budget, self._bot_memory, self._new_group = budget, bot_memory, new_group
+        self._playing: list[SeatGroup] = []
+        self._idle: list[SeatGroup] = []  # least recently used first
+        self._pausing: set[SeatGroup] = set()  # idle, and in the hands of a thread that puts them to rest
+        self._retired: set[SeatGroup] = set()  # to be stopped as soon as they are out of anybody's hands
+        self._closed = False
         self._changed = threading.Condition()
         self._timer: threading.Timer | None = None
 
     @contextmanager
-    def table(self, bookings: Sequence[Booking]) -> Iterator[list[SeatGroup]]:
-        """A group for each booking, for one table alone, once there is memory for them. The caller fills them."""
+    def lend(
+        self, bookings: Sequence[Booking], check: Callable[[], None] = lambda: None
+    ) -> Iterator[list[SeatGroup]]:
+        """A group for each booking, once there is memory for them. `check` may raise to end the wait."""
         if not bookings:
             yield []
             return
         with self._changed:
-            self._changed.wait_for(lambda: self._has_room(bookings))
-            stays = [self._take(booking) for booking in bookings]
-            self._playing += stays
-            self._make_room()
+            while not self._changed.wait_for(lambda: self._can_lend(bookings), 0.1):
+                check()
+            groups = [self._take(booking) for booking in bookings]
+            self._playing += groups
+        finished = False
         try:
-            yield [stay.group for stay in stays]
-        except BaseException:
-            for stay in stays:
-                stay.group.reusable = False
-            raise
+            self._make_room()
+            yield groups
+            finished = True
         finally:
-            self._take_back(stays)
+            self._take_back(groups, finished)
 
     def retire(self, league: str, playing_too: bool = True) -> None:
         """Stop the groups of a league that is over."""
         with self._changed:
-            for stay in self._playing if playing_too else ():
-                stay.group.reusable &= stay.booking.league != league
-            leaving = self._remove_idle(lambda stay: stay.booking.league == league)
-        for stay in leaving:
-            self._stop(stay)
+            groups = self._idle + self._playing if playing_too else self._idle
+            retired = {group for group in groups if group.booking.league == league}
+            self._retired |= retired & {*self._playing, *self._pausing}
+            leaving = retired - self._retired
+            self._idle = [group for group in self._idle if group not in retired]
+        self._stop(list(leaving))
 
     def close(self) -> None:
-        self.host.close()
+        """From now on the groups are left to the reaper, which ends them all at once."""
+        self._closed = True
 
-    def _limit(self, seats: int) -> int:
-        return seats * (self.host.bot_memory + SIDECAR_BYTES)
+    def _is_reusable(self, group: SeatGroup, finished: bool) -> bool:
+        """If what was being done with it did not finish, it may be in the middle of a move."""
+        return finished and group.sound and not group.booking.conditions.trial and group not in self._retired
 
-    def _charge(self, stay: _Stay) -> int:
-        conditions = stay.booking.conditions
-        if stay.awake and stay.booking.source.contained:
-            return self._limit(1 if conditions.trial else conditions.rules.players)
-        return stay.used
+    def _charge(self, group: SeatGroup) -> float:
+        if group.awake or group in self._playing:
+            return group.booking.seats * seat_charge(group.booking.source, self._bot_memory, group.seat_bytes)
+        return len(group.instances) * group.seat_bytes
 
-    def _has_room(self, bookings: Sequence[Booking]) -> bool:
-        if not self._playing or bookings[0].conditions.trial:
+    def _can_lend(self, bookings: Sequence[Booking]) -> bool:
+        if any(group.booking in bookings for group in self._pausing):
+            return False
+        wanted = sum(booking.seats * seat_charge(booking.source, self._bot_memory, 0) for booking in bookings)
+        if not (wanted and self._playing) or bookings[0].conditions.trial:
             return True
-        wanted = sum(
-            self._limit(booking.conditions.rules.players) for booking in bookings if booking.source.contained
-        )
-        warm = min(sum(stay.used for stay in self._idle), self.budget * WARM_SHARE)
-        return not wanted or sum(map(self._charge, self._playing)) + wanted + warm <= self.budget
+        warm = sum(len(group.instances) * group.seat_bytes for group in self._idle)
+        return sum(map(self._charge, self._playing)) + wanted <= room_for_tables(self._budget, warm)
 
-    def _take(self, booking: Booking) -> _Stay:
-        for stay in reversed(self._idle):
-            if stay.booking == booking:
-                self._idle.remove(stay)
-                stay.awake = True
-                return stay
-        return _Stay(
-            booking,
-            SeatGroup(partial(self.host.launch, booking.source, booking.log_name), booking.conditions),
-        )
+    def _take(self, booking: Booking) -> SeatGroup:
+        for group in reversed(self._idle):
+            if group.booking == booking:
+                self._idle.remove(group)
+                return group
+        return self._new_group(booking)
 
-    def _take_back(self, stays: list[_Stay]) -> None:
-        for stay in stays:
-            if not stay.group.reusable:
-                self._stop(stay)
+    def _take_back(self, groups: list[SeatGroup], finished: bool) -> None:
         with self._changed:
-            self._playing = [stay for stay in self._playing if stay not in stays]
-            self._idle += [stay for stay in stays if stay.group.instances]
-            self._changed.notify_all()
-            if self._timer:
-                self._timer.cancel()
-            self._timer = threading.Timer(_AWAKE_SECONDS, self._make_room)
-            self._timer.daemon = True
-            self._timer.start()
+            kept = [group for group in groups if self._is_reusable(group, finished)]
+            self._playing = [group for group in self._playing if group not in kept]
+            self._idle += kept
+        try:
+            self._stop([group for group in groups if group not in kept])
+        finally:
+            with self._changed:
+                # Those that were stopped have counted against the budget until now.
+                self._playing = [group for group in self._playing if group in kept or group not in groups]
+                self._retired -= {*groups} - {*kept}
+                self._changed.notify_all()
+                if self._timer:
+                    self._timer.cancel()
+                self._timer = threading.Timer(_AWAKE_SECONDS, self._make_room)
+                self._timer.daemon = True
+                self._timer.start()
 
     def _make_room(self) -> None:
         """Put the idle groups to rest, and stop the least recently used until all is within the budget."""
+        for group in list(self._idle):
+            self._rest(group)
+        leaving = []
         with self._changed:
-            for stay in self._remove_idle(lambda stay: stay.awake and not self._rest(stay)):
-                self._stop(stay)
-            while self._idle and sum(map(self._charge, self._playing + self._idle)) > self.budget:
-                self._stop(self._idle.pop(0))
+            # One that is awake here is another thread's to put to rest, or has only just come back.
+            resting = [group for group in self._idle if not group.awake and group not in self._pausing]
+            over = sum(map(self._charge, self._playing + resting)) - self._budget
+            while over > 0 and resting:
+                leaving.append(group := resting.pop(0))
+                self._idle.remove(group)
+                over -= self._charge(group)
+        self._stop(leaving)
 
-    def _rest(self, stay: _Stay) -> bool:
-        used = None if self.host.reaper.closed else stay.group.rest()
-        stay.awake, stay.used = False, used or 0
-        return used is not None
+    def _rest(self, group: SeatGroup) -> None:
+        with self._changed:
+            if self._closed or not group.awake or group not in self._idle or group in self._pausing:
+                return
+            self._pausing.add(group)
+        rested = False
+        try:
+            rested = group.rest()
+        finally:
+            with self._changed:
+                self._pausing.remove(group)
+                reusable = self._is_reusable(group, rested)
+                self._idle = [other for other in self._idle if reusable or other is not group]
+                self._retired.discard(group)
+                self._changed.notify_all()
+        self._stop([] if reusable else [group])
 
-    def _remove_idle(self, leaves: Callable[[_Stay], bool]) -> list[_Stay]:
-        leaving = [stay for stay in self._idle if leaves(stay)]
-        self._idle = [stay for stay in self._idle if stay not in leaving]
-        return leaving
-
-    def _stop(self, stay: _Stay) -> None:
-        if not self.host.reaper.closed:
-            stay.group.stop()
+    def _stop(self, groups: list[SeatGroup]) -> None:
+        for group in groups:
+            if not self._closed:
+                group.stop()

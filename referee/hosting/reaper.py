@@ -86,7 +86,7 @@ class Reaper:
                 self._process = None
 
 
-def _keep(run: str) -> None:
+def _reap(run: str) -> None:
     roots: dict[str, psutil.Process] = {}
     sockets = word = None
     for line in sys.stdin:
@@ -110,4 +110,4 @@ def _keep(run: str) -> None:
 
 
 if __name__ == "__main__":
-    _keep(sys.argv[1])
+    _reap(sys.argv[1])

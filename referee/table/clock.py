@@ -34,10 +34,12 @@ async def patiently(work: Coroutine[Any, Any, Value], seconds: float) -> Value:
 
 
 class Timed(Protocol):
+    """A connection, as the clock sees it."""
+
     started: float
 
     def check(self, seconds: float) -> None:
-        """Told at each tick that nothing more had arrived this long after `started`."""
+        """Called at each tick. The reply had not arrived this long after `started`."""
 
     def send(self) -> None: ...
 
@@ -52,9 +54,9 @@ class Clock:
         self.deadline = deadline_ms / 1000
         self.longest_step = min(0.02, max(self.deadline / 4, 0.002))
         """A longer gap between two ticks means that the referee was paused or overloaded."""
-        self.lines: list[Timed] = []
+        self.connections: list[Timed] = []
         self.unsent: list[Timed] | None = None
-        """While moves are being made, the lines whose requests wait for the last of them."""
+        """While moves are being made, the connections whose requests wait for the last of them."""
         self._answers: list[tuple[Callable[[Any, float], None], object, float]] = []
         self._interval = min(0.005, max(self.deadline / 100, 0.001))
         self._last = perf_counter()
@@ -66,9 +68,14 @@ class Clock:
 
     def __exit__(self, *_: object) -> None:
         self._timer.cancel()
-        for line in self.lines:
-            line.close()
+        for connection in self.connections:
+            connection.close()
         self._answers.clear()
+
+    async def settle(self) -> None:
+        """Between moves: wait until no seat has more CPU priority than another."""
+        for connection in self.connections:
+            await connection.settle()
 
     def deliver(self, listener: Callable[[Any, float], None], answer: object, seconds: float) -> None:
         """All the reads of a turn of the loop come first, then all the moves, then all the writes.
@@ -86,15 +93,16 @@ class Clock:
         for listener, answer, seconds in answers:
             listener(answer, seconds)
         self.unsent = None
-        for line in unsent:
-            line.send()
+        for connection in unsent:
+            connection.send()
 
     def forgive_stall(self, now: float) -> None:
+        """If the referee has not run for a while, take that time off every open request."""
         lost = now - self._last - self.longest_step
         if lost > 0:
             self._last += lost
-            for line in self.lines:
-                line.started = min(now, line.started + lost)
+            for connection in self.connections:
+                connection.started = min(now, connection.started + lost)
 
     def _tick(self) -> None:
         self._timer = self._loop.call_later(self._interval, self._tick)
@@ -102,5 +110,5 @@ class Clock:
         self.forgive_stall(now)
         # Judge by the previous tick: the sockets have been read since, so a reply that was waiting is in.
         polled, self._last = self._last, now
-        for line in self.lines:
-            line.check(polled - line.started)
+        for connection in self.connections:
+            connection.check(polled - connection.started)

@@ -1,11 +1,11 @@
-"""A line to one bot: one request at a time, with a deadline on the whole reply."""
+"""The connection to one bot: one request at a time, with a deadline on the whole reply."""
 
 import asyncio
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 from time import perf_counter
-from typing import cast
+from typing import Protocol, cast
 
 from protocol.messages import REPLY_FIELD
 from referee.errors import RefereeFailure
@@ -27,21 +27,43 @@ _QUICKACK = getattr(socket, "TCP_QUICKACK", None)
 _parsed: dict[bytes, Reply] = {}
 
 
+class Priority(Protocol):
+    """Gives a seat the CPU while it thinks."""
+
+    def still_thinking(self, seconds: float) -> float:
+        """Called at each tick. Gives the seconds just lost in getting it the CPU, which are not the bot's."""
+
+    def answered(self) -> bool:
+        """Take the CPU back. False if the seat should have had it, and did not."""
+
+    async def settle(self) -> None:
+        """Wait until the CPU has been taken back."""
+
+
 class BotConnection:
-    def __init__(self, address: Address, clock: Clock) -> None:
+    """It outlasts its sockets: one that is closed is opened again for the next request."""
+
+    def __init__(
+        self, address: Address, clock: Clock, priority_of: Callable[[str], Priority] | None = None
+    ) -> None:
+        """`priority_of` takes the id of the seat's container."""
+        self._priority_of = priority_of
         self.started = 0.0
         self._clock = clock
-        self._connection: _Connection | None = None
+        self._socket: _Socket | None = None
         self._connecting: asyncio.Task[None] | None = None
         self._listener: Listener | None = None
         self._request = b""
         self._late = False
         self.point_at(address)
-        clock.lines.append(self)
+        clock.connections.append(self)
 
     def point_at(self, address: Address) -> None:
         self._hang_up()
         self.address = address
+        self._priority = (
+            self._priority_of(address.container) if self._priority_of and address.container else None
+        )
         self._connector = Connector(address)
         self._templates = {
             endpoint: address.head("POST", endpoint).replace(b"%", b"%%") + _POST
@@ -51,7 +73,7 @@ class BotConnection:
     def post(self, endpoint: str, body: bytes, listener: Listener) -> None:
         self._listener = listener
         self._request = self._templates[endpoint] % (len(body), body)
-        if not self._connection:
+        if not self._socket:
             self._connect(0)
         elif (unsent := self._clock.unsent) is not None:
             unsent.append(self)
@@ -59,9 +81,9 @@ class BotConnection:
             self.send()
 
     def send(self) -> None:
-        if connection := self._connection:
+        if opened := self._socket:
             self.started = perf_counter()
-            connection.write(self._request)
+            opened.write(self._request)
 
     async def ask(self, endpoint: str, body: bytes | None = None) -> tuple[Reply, float]:
         """`post` as a coroutine that raises its faults. With no body it is a GET, on a new connection."""
@@ -82,20 +104,21 @@ class BotConnection:
             raise answer
         return answer, seconds
 
-    @property
-    def waiting(self) -> bool:
-        return bool(self._listener and self._connection)
-
     def check(self, seconds: float) -> None:
-        if seconds > self._clock.deadline and self.waiting:
+        if not (self._listener and self._socket):
+            return
+        if self._priority:
+            delay = self._priority.still_thinking(seconds)
+            self.started += delay
+            seconds -= delay
+        if seconds > self._clock.deadline:
             self._late = True
             if seconds > self._clock.deadline * (1 + LATE_DEADLINES):
                 self._answer(BotFault("timeout", ""))
 
     async def settle(self) -> None:
-        """Hang up, and wait until the bot is free for another batch."""
-        self._hang_up()
-        await asyncio.sleep(0)
+        if self._priority:
+            await self._priority.settle()
 
     def close(self) -> None:
         self._listener = None
@@ -107,25 +130,25 @@ class BotConnection:
         """Connect off the clock, then send the request with `used` seconds already on it."""
 
         async def connect() -> None:
-            connection = _Connection(self)
+            opened = _Socket(self)
             try:
-                await self._connector.connect(lambda: connection)
+                await self._connector.connect(lambda: opened)
             except (BotFault, RefereeFailure) as trouble:
                 self._answer(trouble)
                 return
-            if connection.closed:
+            if opened.closed:
                 self._answer(BotFault("unreachable", "the connection was closed before the request was sent"))
                 return
-            self._connection = connection
+            self._socket = opened
             self.started = perf_counter() - used
-            connection.write(self._request)
+            opened.write(self._request)
 
         self._connecting = asyncio.create_task(connect())
 
     def _hang_up(self) -> None:
-        if connection := self._connection:
-            self._connection = None
-            connection.transport.abort()
+        if opened := self._socket:
+            self._socket = None
+            opened.transport.abort()
 
     def _answer(self, answer: Answer) -> None:
         now = perf_counter()
@@ -134,6 +157,8 @@ class BotConnection:
         seconds = now - self.started
         if not (isinstance(answer, Reply) and answer.keep_alive):
             self._hang_up()
+        if self._priority and not self._priority.answered() and self._late:
+            self._late, answer = False, RefereeFailure("Docker did not give a bot its share of the CPU.")
         if self._late:
             self._late = False
             what = "the reply took" if isinstance(answer, Reply) else "there was no whole reply after"
@@ -141,20 +166,20 @@ class BotConnection:
             answer = BotFault(
                 "timeout",
                 f"{what} {seconds * 1000:.0f} ms, and the deadline is {deadline} ms",
-                not isinstance(answer, Reply),
+                unanswered=not isinstance(answer, Reply),
             )
         listener, self._listener = self._listener, None
         if listener:
             self._clock.deliver(listener, answer, seconds)
 
-    def _lost(self, connection: "_Connection") -> None:
-        self._connection = None
+    def _lost(self, opened: "_Socket") -> None:
+        self._socket = None
         if not self._listener:
             return
-        reader = connection.reader
+        reader = opened.reader
         if reader and (reply := reader.at_close()) is not None:
             self._answer(reply)
-        elif connection.reused and not reader and not self._late:
+        elif opened.reused and not reader and not self._late:
             # The clock runs on, or hanging up would buy a bot a second deadline.
             now = perf_counter()
             self._clock.forgive_stall(now)
@@ -164,9 +189,9 @@ class BotConnection:
             self._answer(BotFault("unreachable", f"the connection was closed {when}"))
 
 
-class _Connection(asyncio.Protocol):
-    def __init__(self, line: BotConnection) -> None:
-        self.line = line
+class _Socket(asyncio.Protocol):
+    def __init__(self, owner: BotConnection) -> None:
+        self.owner = owner
         self.reader: Reader | None = None
         self.reused = False
         self.closed = False
@@ -176,8 +201,8 @@ class _Connection(asyncio.Protocol):
         self.write = self.transport.write
 
     def data_received(self, data: bytes) -> None:
-        line = self.line
-        if line._connection is not self or not line._listener:
+        owner = self.owner
+        if owner._socket is not self or not owner._listener:
             # Bytes that nobody asked for must not pass for the next reply.
             self.transport.abort()
             self.connection_lost(None)
@@ -185,7 +210,7 @@ class _Connection(asyncio.Protocol):
         answer = None if self.reader else _parsed.get(data)
         if answer is not None or (answer := self._read(data)) is not None:  # type: ignore[assignment]
             self.reused = True
-            line._answer(answer)
+            owner._answer(answer)
 
     def _read(self, data: bytes) -> Reply | BotFault | None:
         reader = self.reader or Reader()
@@ -206,5 +231,5 @@ class _Connection(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self.closed = True
-        if self.line._connection is self:
-            self.line._lost(self)
+        if self.owner._socket is self:
+            self.owner._lost(self)

@@ -26,14 +26,14 @@ async def greet(address: Address, patience: float, check_alive: Callable[[], Non
     began = time.monotonic()
     cause = "the request was accepted but not answered"
 
-    async def poll(line: BotConnection) -> Info:
+    async def poll(connection: BotConnection) -> Info:
         nonlocal cause
         while True:
             check_alive()
             try:
-                return _read_info((await line.ask(""))[0].body)
+                return _read_info((await connection.ask(""))[0].body)
             except BotFault as fault:
-                cause = fault.detail
+                cause = fault.private_detail
             await asyncio.sleep(min(0.25, 0.005 + (time.monotonic() - began) / 20))
 
     with Clock(int(patience * 1000) + 1000) as clock, suppress(TimeoutError):
@@ -45,7 +45,9 @@ def _read_info(body: bytes) -> Info:
     try:
         info = decode("info", body)
     except BotFault as fault:
-        raise BotDown(f'must answer GET / with JSON such as {{"protocol": 1}}, but {fault.detail}') from None
+        raise BotDown(
+            f'must answer GET / with JSON such as {{"protocol": 1}}, but {fault.private_detail}'
+        ) from None
     players = tuple(dict.fromkeys(map(int, info.get("players", [4]))))
     concurrency = int(min(info.get("concurrency", 1), 1_000_000))
     return Info(1, info.get("name"), players, concurrency, info.get("notify", False))
@@ -61,13 +63,13 @@ async def practise(address: Address, rules: Rules, deadline_ms: int, patience: f
     """One bid and one play, so that lazy loading is over before the clock starts. The replies do not matter."""
     practice = practice_game(rules, deadline_ms)
     with Clock(int(patience * 1000)) as clock:
-        line = BotConnection(address, clock)
+        connection = BotConnection(address, clock)
         for question in ("bid", "play"):
             while (turn := practice.game.turn) and turn[1] != question:
                 practice.game.advance(default_move(turn))
             assert turn is not None
             try:
-                await patiently(line.ask(question, practice.views.request(turn)), patience)
+                await patiently(connection.ask(question, practice.views.request(turn)), patience)
             except TimeoutError:
                 return
             except BotFault:

@@ -8,21 +8,28 @@ import msgspec
 
 from protocol.messages import REPLY_FIELD, FaultKind, Move, Question
 from protocol.validation import problem
+from referee.game.hand import Hand, Turn
+from referee.game.illegal import why_illegal
 
 MAX_BODY = 64 * 1024
 _MAX_WIRE = 8 * MAX_BODY  # room for the body in chunks of one byte
 _CACHED_BODY = 256
+_LARGEST_PUBLIC_BID = 99
 
 
 class BotFault(Exception):
-    """Scored against the bot. The detail is shown to everyone, so it never quotes a body or a URL."""
+    """Scored against the bot. The detail goes into the public record, so it never quotes a reply or a URL."""
 
-    def __init__(self, kind: FaultKind, detail: str, unanswered: bool = False) -> None:
-        super().__init__(kind, detail, unanswered)
-        self.lifeless = unanswered or kind == "unreachable"
-        """The bot may have died or hung."""
+    def __init__(
+        self, kind: FaultKind, detail: str, private_detail: str | None = None, unanswered: bool = False
+    ) -> None:
+        super().__init__(kind, detail, private_detail, unanswered)
         self.kind = kind
         self.detail = detail
+        self.private_detail = private_detail or detail
+        """For the bot's team and the organiser alone. This may quote the reply."""
+        self.lifeless = unanswered or kind == "unreachable"
+        """The bot may have died or hung."""
 
 
 class Reply(dict[Question, Move | BotFault]):
@@ -44,10 +51,25 @@ def decode(schema: str, body: bytes) -> Any:
     try:
         value = msgspec.json.decode(body)
     except (ValueError, RecursionError) as error:
-        raise BotFault("malformed", f"the reply is not JSON ({error if body else 'it is empty'})") from None
-    if sentence := problem(schema, value):
-        raise BotFault("malformed", sentence)
+        if not body:
+            raise BotFault("malformed", "the reply is not JSON (it is empty)") from None
+        raise _unreadable("the reply is not JSON", error) from None
+    if sentence := problem(schema, value, quote=False):
+        raise BotFault("malformed", sentence, problem(schema, value))
     return value
+
+
+def _unreadable(detail: str, error: Exception) -> BotFault:
+    """A parser's message may quote what it was given."""
+    return BotFault("malformed", detail, f"{detail} ({error})")
+
+
+def illegal(hand: Hand, turn: Turn, move: Move) -> BotFault:
+    """A card or a small bid is a move of the game, and is public. A longer number could be anything."""
+    why = why_illegal(hand, turn, move)
+    if isinstance(move, int) and abs(move) > _LARGEST_PUBLIC_BID:
+        return BotFault("illegal", f"bid a number that is not from 0 to {turn[2][-1]}", why)
+    return BotFault("illegal", why)
 
 
 @lru_cache(maxsize=4096)
@@ -55,7 +77,7 @@ def _read_move(question: Question, body: bytes) -> Move | BotFault:
     try:
         move: Move = decode(f"{question}-reply", body)[REPLY_FIELD[question]]
     except BotFault as fault:
-        return BotFault(fault.kind, fault.detail)
+        return BotFault(*fault.args)  # the cache must not keep the traceback alive
     return int(move) if question == "bid" else move
 
 
@@ -80,9 +102,9 @@ class Reader:
             if self._reply is not None:
                 self._reply.keep_alive = False
             elif not self._status:
-                return BotFault("malformed", f"the reply is not HTTP ({error})")
+                return _unreadable("the reply is not HTTP", error)
             elif 200 <= self._status < 300:
-                return BotFault("malformed", f"the reply's body is not valid HTTP ({error})")
+                return _unreadable("the reply's body is not valid HTTP", error)
         if self._status and not 200 <= self._status < 300:
             hint = "; redirects are not followed" if 300 <= self._status < 400 else ""
             return BotFault("http_error", f"the reply had status {self._status}, not 200{hint}")

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from referee.game.illegal import why_illegal
+from protocol.messages import LastFault
 from referee.game.records import Record
 from referee.game.sets import SetGame
+from referee.table.breaks import Breaks
 from referee.table.connection import Answer, BotConnection
-from referee.table.replies import BotFault, Reply
+from referee.table.replies import BotFault, Reply, illegal
 from referee.table.timing import summarise
 
 
@@ -18,44 +19,56 @@ from referee.table.timing import summarise
 class Chair:
     """One bot in one seat."""
 
-    line: BotConnection
+    connection: BotConnection
     notify: bool = False
     after_fault: Callable[[BotFault], Awaitable[BotFault]] | None = None
     """The host's turn to restart the bot, say more about the fault, or find that the failure was ours."""
+    log: Callable[[str], None] = lambda line: None
+    """Takes what only the bot's team and the organiser may read."""
 
 
 Chairs = Mapping[tuple[str, int], Chair]
 """By bot and seat. A bot that is absent has none."""
 
 
-async def play_game(dealt: SetGame, chairs: Chairs) -> tuple[Record, set[str]]:
+async def play_game(dealt: SetGame, chairs: Chairs, breaks: Breaks | None = None) -> tuple[Record, set[str]]:
     """The game's record, and the bots that made at least one valid move in it."""
-    game = dealt.game
+    game, breaks = dealt.game, breaks or Breaks()
     seated = {seat: chairs[key] for seat, name in enumerate(dealt.seats) if (key := (name, seat)) in chairs}
     times: list[list[float]] = [[] for _ in dealt.seats]
     while game.turn:
-        fault = await _play_until_fault(dealt, seated, times)
+        await breaks.take_if_due()
+        fault = await _play_until_stopped(dealt, seated, times, breaks)
         if fault and game.turn:
-            if after_fault := seated[game.turn[0]].after_fault:
-                fault = await after_fault(fault)
-            game.fault(fault.kind, fault.detail)
+            await _charge(dealt, game.turn[0], seated[game.turn[0]], fault)
 
     for seat, chair in seated.items():
         if chair.notify and not game.forfeited[seat % game.rules.sides]:
             with suppress(BotFault):
-                await chair.line.ask("end", dealt.views.end(seat))
+                await chair.connection.ask("end", dealt.views.end(seat))
     answered = {name for name, seconds in zip(dealt.seats, times) if seconds}
     return dealt.record([summarise(seconds) for seconds in times]), answered
 
 
-def _play_until_fault(
-    dealt: SetGame, seated: Mapping[int, Chair], times: list[list[float]]
+async def _charge(dealt: SetGame, seat: int, chair: Chair, fault: BotFault) -> None:
+    game = dealt.game
+    if chair.after_fault:
+        fault = await chair.after_fault(fault)
+    if fault.private_detail != fault.detail:
+        where = f"game {dealt.id}, seat {seat}, hand {game.hand.number}, move {game.hand.moves}"
+        chair.log(f"[A fault in {where}: {fault.private_detail}]\n")
+    game.fault(fault.kind, fault.detail)
+    game.last_fault[seat] = LastFault(fault.kind, fault.private_detail)
+
+
+def _play_until_stopped(
+    dealt: SetGame, seated: Mapping[int, Chair], times: list[list[float]], breaks: Breaks
 ) -> asyncio.Future[BotFault | None]:
-    """Each reply leads to the next request, with no task switch in between."""
+    """Until a fault, a break or the end. Each reply leads to the next request, with no task switch between."""
     stopped: asyncio.Future[BotFault | None] = asyncio.get_running_loop().create_future()
     game = dealt.game
     advance, request = game.advance, dealt.views.request
-    post = {seat: chair.line.post for seat, chair in seated.items()}
+    post = {seat: chair.connection.post for seat, chair in seated.items()}
     turn: Any = game.turn
 
     def on_answer(answer: Answer, seconds: float) -> None:
@@ -64,7 +77,7 @@ def _play_until_fault(
             move: Any = answer[turn[1]] if isinstance(answer, Reply) else answer
             if move in turn[2]:
                 times[turn[0]].append(seconds)
-                if turn := advance(move):
+                if (turn := advance(move)) and not breaks.due:
                     post[turn[0]](turn[1], request(turn), on_answer)
                 else:
                     stopped.set_result(None)
@@ -73,7 +86,7 @@ def _play_until_fault(
             elif isinstance(move, Exception):
                 stopped.set_exception(move)
             else:
-                stopped.set_result(BotFault("illegal", why_illegal(game.hand, turn, move)))
+                stopped.set_result(illegal(game.hand, turn, move))
         except Exception as error:
             # The event loop would only log it, and the game would wait for ever.
             if not stopped.done():

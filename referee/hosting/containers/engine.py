@@ -48,6 +48,12 @@ def explanation(error: Exception) -> str:
     return f"it does not answer at {os.environ.get('DOCKER_HOST') or 'its usual socket'}"
 
 
+def close_stream(stream: Any) -> None:
+    """A stream's own `close` shuts only its socket. From Python 3.13, the response then complains when freed."""
+    with suppress(*ERRORS):
+        stream._response.close()
+
+
 def unavailable() -> str | None:
     """Why there is no engine that can run the sandbox, if there is none.
 
@@ -72,7 +78,7 @@ class Engine:
     def __init__(self, owner: str, run: str) -> None:
         self.owner = owner
         self.labels = {OWNER: owner, RUN: run}
-        self._undead: set[str] = set()
+        self._not_yet_removed: set[str] = set()
         self._creating = 0
         self._closed = False
         self._changed = threading.Condition()
@@ -110,6 +116,20 @@ class Engine:
                 self._creating -= 1
                 self._changed.notify_all()
 
+    def was_signalled(self, container: str, since: float) -> bool:
+        """Whether someone has used `docker kill`, `stop` or `rm -f` on it.
+
+        The exit status cannot tell, because a bot can give itself any. But only the engine's API makes this event.
+        """
+        wanted = {"container": container, "event": "kill"}
+        start: Any = f"{since:.6f}"  # the API takes fractions of a second, though the library's types do not
+        end: Any = f"{time.time():.6f}"
+        events = self.api.events(start, end, filters=wanted, decode=True)
+        try:
+            return bool(list(events))
+        finally:
+            close_stream(events)
+
     def close(self) -> None:
         """After this no container appears, so a sweep finds them all."""
         with self._changed:
@@ -118,10 +138,10 @@ class Engine:
 
     def remove(self, *containers: str) -> None:
         """What cannot be removed now, as in an outage, is tried again with the next."""
-        for container in {*containers, *self._undead}:
-            self._undead.discard(container)
+        for container in {*containers, *self._not_yet_removed}:
+            self._not_yet_removed.discard(container)
             if not _remove(self.api, container):
-                self._undead.add(container)
+                self._not_yet_removed.add(container)
 
 
 def _remove(api: docker.APIClient, container: str) -> bool:

@@ -5,12 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from time import perf_counter
 
-from referee.errors import RefereeFailure
 from referee.hosting.containers.engine import ERRORS, connect
-from referee.hosting.containers.seat import RESTING_SHARES, THINKING_SHARES
-from referee.table.address import Address
 from referee.table.clock import Clock
-from referee.table.connection import Answer, BotConnection
+
+WAITING_SHARES = 2
+STARTING_SHARES = 4096
+THINKING_SHARES = 262144
 
 RAISE_AFTER = 0.08
 """Of the deadline. A quicker reply costs no call to the engine, and a busy neighbour can steal only this much."""
@@ -19,46 +19,52 @@ _api = cache(connect)
 _in_order = ThreadPoolExecutor(1)
 
 
-def _set_shares(container: str | None, shares: int) -> bool:
+def cgroup_parent(driver: str) -> str:
+    """Bots get a cgroup of their own at the top of the tree, which all the referees on an engine share.
+
+    A weight counts only among siblings. By default, a thinking seat's siblings would be the engine itself under
+    systemd, and the referee under Compose, and it would starve them.
+    """
+    return "pikk.slice" if driver == "systemd" else "/pikk"
+
+
+def set_shares(container: str, shares: int) -> bool:
     try:
-        _api().update_container(str(container), cpu_shares=shares)
+        _api().update_container(container, cpu_shares=shares)
     except ERRORS:
         return False
     return True
 
 
-class PriorityConnection(BotConnection):
-    def __init__(self, address: Address, clock: Clock) -> None:
-        super().__init__(address, clock)
+class ContainerPriority:
+    """The `Priority` of one container."""
+
+    def __init__(self, container: str, clock: Clock) -> None:
+        self._container, self._clock = container, clock
         self._raising: Future[bool] | None = None
+        self._lowering: Future[bool] | None = None
         self._looked = 0.0
         self._credit = 0.0
 
-    def check(self, seconds: float) -> None:
-        if not self.waiting:
-            return
-        now = perf_counter()
+    def still_thinking(self, seconds: float) -> float:
+        now, delay = perf_counter(), 0.0
         if not self._raising:
             if seconds > self._clock.deadline * RAISE_AFTER:
-                self._raising = _in_order.submit(_set_shares, self.address.container, THINKING_SHARES)
+                self._raising = _in_order.submit(set_shares, self._container, THINKING_SHARES)
                 self._credit = self._clock.deadline
         elif not self._raising.done() and self._credit > 0:
-            # The engine's delay is ours, so the bot's clock stands still for it.
             delay = min(now - self._looked, self._clock.longest_step)
-            self.started += delay
             self._credit -= delay
-            seconds -= delay
         self._looked = now
-        super().check(seconds)
+        return delay
+
+    def answered(self) -> bool:
+        raising, self._raising = self._raising, None
+        if not raising:
+            return True
+        self._lowering = _in_order.submit(set_shares, self._container, WAITING_SHARES)
+        return not raising.done() or raising.result()
 
     async def settle(self) -> None:
-        await super().settle()
-        await asyncio.wrap_future(_in_order.submit(lambda: None))
-
-    def _answer(self, answer: Answer) -> None:
-        if raising := self._raising:
-            self._raising = None
-            _in_order.submit(_set_shares, self.address.container, RESTING_SHARES)
-            if self._late and raising.done() and not raising.result():
-                self._late, answer = False, RefereeFailure("Docker did not give a bot its share of the CPU.")
-        super()._answer(answer)
+        if self._lowering:
+            await asyncio.wrap_future(self._lowering)

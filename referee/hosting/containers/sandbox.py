@@ -15,6 +15,7 @@ import docker
 from referee.errors import RefereeFailure
 from referee.hosting.containers import images
 from referee.hosting.containers.engine import ERRORS, OWNER, Engine, our_failure, sweep
+from referee.hosting.containers.priority import cgroup_parent
 from referee.hosting.containers.profile import Profile, profile_of
 from referee.hosting.containers.runtime import base_image, present
 from referee.hosting.containers.seat import SOCKETS, ContainerSeat, SandboxConfig
@@ -82,7 +83,8 @@ class Sandbox:
                     )
                 with our_failure("it looked for the base image"):
                     base = present(self._engine.api, base_image(), "The base image")
-                self._config = SandboxConfig(self._engine, base, self._memory, *self._socket_folder())
+                cgroup = cgroup_parent(facts["CgroupDriver"])
+                self._config = SandboxConfig(self._engine, base, self._memory, cgroup, *self._socket_folder())
             return self._config
 
     def _socket_folder(self) -> tuple[Path, docker.types.Mount]:

@@ -10,19 +10,25 @@ from typing import Any
 
 from docker.errors import APIError, NotFound
 from docker.types import LogConfig, Mount, Ulimit
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from referee.errors import RefereeFailure
 from referee.hosting.containers import diagnosis
-from referee.hosting.containers.engine import ERRORS, Engine, explanation, our_failure, unavailable
+from referee.hosting.containers.engine import (
+    ERRORS,
+    Engine,
+    close_stream,
+    explanation,
+    our_failure,
+    unavailable,
+)
+from referee.hosting.containers.priority import STARTING_SHARES, WAITING_SHARES, set_shares
 from referee.hosting.containers.profile import NOBODY, Profile
 from referee.hosting.instance import MB, SIDECAR_BYTES, StartRefused
 from referee.hosting.log import CappedLog
 from referee.table.address import Address
 
 MAX_PROCESSES = 256
-RESTING_SHARES = 2
-THINKING_SHARES = 262144
 
 _SCRATCH = "rw,exec,nosuid,nodev,size=128m,mode=1777"
 _SIDECAR = Path(__file__).with_name("sidecar.py").read_text("utf-8")
@@ -31,6 +37,8 @@ SOCKETS = "/sockets"
 _FREE_OUTPUT = 256 * MB
 _SLOW_OUTPUT_A_SECOND = 4 * MB
 _LEAST_COST = 1024
+_IDLE_NANOSECONDS = 5_000_000
+_PORTS_TO_TRY = 3
 
 _LOCKED: dict[str, Any] = {
     "read_only": True,
@@ -46,6 +54,7 @@ class SandboxConfig(Struct, frozen=True):
     engine: Engine
     base_image: str
     memory: int
+    cgroup: str
     sockets: Path
     socket_mount: Mount
     """Shows `sockets` to a sidecar, as the folder of the same name in /sockets."""
@@ -58,6 +67,9 @@ class ContainerSeat:
         self._socket = config.sockets / f"{token_hex(6)}.sock"
         self._containers: list[str] = []
         self._cpu = cpu
+        self._shares = STARTING_SHARES
+        self._cpu_used = 0
+        self._created_at = time.time()
         self._paused = False
         self._output = b""
         self._ended = threading.Event()
@@ -85,7 +97,8 @@ class ContainerSeat:
             memswap_limit=memory,
             pids_limit=MAX_PROCESSES,
             ulimits=[Ulimit(name="nofile", soft=4096, hard=4096), Ulimit(name="core", soft=0, hard=0)],
-            cpu_shares=RESTING_SHARES,
+            cgroup_parent=self._config.cgroup,
+            cpu_shares=self._shares,
             cpuset_cpus=None if self._cpu is None else str(self._cpu),
             **_LOCKED,
         )
@@ -147,8 +160,7 @@ class ContainerSeat:
                 if allowance < 0:
                     time.sleep(0.02)
                     allowance += _SLOW_OUTPUT_A_SECOND // 50
-        with suppress(*ERRORS):
-            output.close()
+        close_stream(output)
         log.flush()
         self._ended.set()
 
@@ -181,19 +193,40 @@ class ContainerSeat:
 
     def advice(self) -> str:
         ended = bool(self.ending())
-        ports: set[int] = set()
-        if not ended:
-            with our_failure("it was asked about a bot"):
-                tables = self._api.exec_create(self._sidecar, ["cat", "/proc/net/tcp", "/proc/net/tcp6"])
-                ports = diagnosis.listening_ports(self._api.exec_start(tables["Id"]).decode())
+        ports = set() if ended else self._ports()
         return diagnosis.advice(self._output, ended=ended, out_of_memory=self._out_of_memory, ports=ports)
+
+    def wrong_addresses(self) -> list[Address]:
+        ports = set() if self.ending() else self._ports()
+        wrong = [] if diagnosis.PORT in ports else sorted(ports)[:_PORTS_TO_TRY]
+        return [structs.replace(self.address, url=f"http://127.0.0.1:{port}") for port in wrong]
+
+    def _ports(self) -> set[int]:
+        with our_failure("it was asked about a bot"):
+            tables = self._api.exec_create(self._sidecar, ["cat", "/proc/net/tcp", "/proc/net/tcp6"])
+            return diagnosis.listening_ports(self._api.exec_start(tables["Id"]).decode())
+
+    def is_busy(self) -> bool:
+        before = self._cpu_used
+        with suppress(*ERRORS, KeyError):
+            self._cpu_used = int(self._stats()["cpu_stats"]["cpu_usage"]["total_usage"])
+            return self._cpu_used - before > _IDLE_NANOSECONDS
+        return True
+
+    def favour(self, favoured: bool) -> None:
+        shares = STARTING_SHARES if favoured else WAITING_SHARES
+        if shares != self._shares and not set_shares(self._bot, shares):
+            self.check_host()  # if that finds nothing wrong, the bot has just ended
+        self._shares = shares
 
     def check_host(self) -> None:
         self._check_engine()
         with our_failure("it was asked about a bot"):
-            state = self._api.inspect_container(self._sidecar)["State"]
-        # A bot cannot end its sidecar. One that never started found the bot gone already.
-        if not state["Running"] and state["Status"] != "created":
+            bot, sidecar = (self._api.inspect_container(name)["State"] for name in (self._bot, self._sidecar))
+            signalled = self._engine.was_signalled(self._bot, self._created_at)
+        # A bot can do none of this to itself. A sidecar that never started found the bot gone already.
+        sidecar_stopped = not sidecar["Running"] and sidecar["Status"] != "created"
+        if signalled or sidecar_stopped or (bot["Paused"] and not self._paused):
             raise RefereeFailure("A bot's sandbox was stopped from outside, as when Docker restarts.")
 
     def _check_engine(self) -> None:
@@ -219,12 +252,15 @@ class ContainerSeat:
             if not self._paused:
                 self._api.pause(self._bot)
                 self._paused = True
-            used = self._api.stats(self._bot, stream=False, one_shot=True)["memory_stats"]
+            used = self._stats()["memory_stats"]
         except ERRORS:
             return None
         cache = used.get("stats", {})
         droppable = sum(cache.get(f"{age}_file", 0) for age in ("inactive", "active"))
         return int(used.get("usage", self._config.memory) - droppable) + SIDECAR_BYTES
+
+    def _stats(self) -> Any:
+        return self._api.stats(self._bot, stream=False, one_shot=True)
 
     def stop(self) -> None:
         self._engine.remove(*self._containers)

@@ -1,3 +1,4 @@
+import time
 from contextlib import closing
 
 import pytest
@@ -13,9 +14,13 @@ from tests.mock_bot import http
 
 @pytest.fixture
 def tried(tmp_path):
-    conditions = Conditions(Rules(), 20_000, trial=True)
     with closing(Machine(tmp_path, "tests", 512)) as machine:
-        yield lambda bot, **options: try_bot(url_source(bot.url), "bot", conditions, machine, **options)
+
+        def tried(bot, deadline_ms=20_000, **options):
+            conditions = Conditions(Rules(), deadline_ms, trial=True)
+            return try_bot(url_source(bot.url), "bot", conditions, machine, **options)
+
+        yield tried
 
 
 def upset_by_a_negative_score(call):
@@ -60,6 +65,22 @@ def test_only_a_bot_that_asks_for_it_gets_end(mock_bot, tried, notify):
     bot = mock_bot(players=[4], notify=notify)
     assert not tried(bot).failure
     assert sum(call.endpoint == "end" for call in bot.calls) == notify
+
+
+@pytest.mark.slow
+def test_one_slow_reply_is_tried_again_and_a_second_is_a_rejection(mock_bot, tried):
+    bot = mock_bot(lambda call: time.sleep(0.6 * (call.number == 5)), players=[4])
+    trial = tried(bot, deadline_ms=400)
+    assert not trial.failure
+    assert "A second try was in time" in trial.steps[1].warning
+    assert bot.calls[5].body == bot.calls[6].body
+
+    bot = mock_bot(lambda call: time.sleep(0.6 * (call.number in (5, 6))), players=[4])
+    assert (tried(bot, deadline_ms=400).failure.fault, bot.decisions) == ("timeout", 6)
+
+
+def test_the_reason_for_a_rejection_quotes_the_reply(mock_bot, tried):
+    assert "db password x" in tried(mock_bot(lambda call: http({"error": "db password x"}))).failure.problem
 
 
 def test_a_reply_over_four_fifths_of_the_deadline_earns_a_warning():

@@ -20,14 +20,14 @@ from tests.mock_bot import http
 def play(mock_bot):
     """One game of the bot at `url`, on side 1, against a correct one."""
 
-    def play(url, deadline_ms=5000, notify=False, **rules):
+    def play(url, deadline_ms=5000, notify=False, log=print, **rules):
         dealt = practice_game(Rules(**{"max_hands": 1} | rules), deadline_ms)
         other = mock_bot().url
 
         async def game():
             with Clock(deadline_ms) as clock:
                 chairs = {name: Chair(BotConnection(Address(other), clock)) for name in "ac"}
-                chairs["b"] = Chair(BotConnection(Address(url), clock), notify)
+                chairs["b"] = Chair(BotConnection(Address(url), clock), notify, log=log)
                 return await play_game(
                     dealt, {(name, seat): chairs[name] for seat, name in enumerate(dealt.seats)}
                 )
@@ -87,11 +87,41 @@ def test_a_bad_reply_costs_one_fault_and_the_game_goes_on(play, mock_bot, endpoi
     record = play(bot.url)
     [fault] = record.faults
     assert (fault.kind, fault.seat % 2, record.result.reason) == (kind, 1, "max_hands")
-    assert words in fault.detail
-    told = [call.body for call in bot.calls if call.body["last_fault"]]
-    assert [(body["seat"], body["last_fault"]) for body in told] == [
-        (fault.seat, {"kind": kind, "detail": fault.detail})
-    ]
+    [told] = [call.body for call in bot.calls if call.body["last_fault"]]
+    assert (told["seat"], told["last_fault"]["kind"]) == (fault.seat, kind)
+    assert words in told["last_fault"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "reply", "secret", "detail"),
+    [
+        ("bid", http({"error": "db password x"}), "password", 'the body must have the field "bid"'),
+        ("bid", http({"bid": "password"}), "password", '"bid" must be a whole number'),
+        ("bid", http("password"), "password", "the body must be a JSON object"),
+        ("play", http({"card": "password"}), "password", '"card" must be a card such as "QS"'),
+        ("bid", http({"bid": 4111111111111111}), "4111111111111111", "bid a number that is not from 0 to 13"),
+        ("bid", http(b'{"bid": "\xe9"}'), "UTF-8", "the reply is not JSON"),
+    ],
+)
+def test_what_a_reply_says_reaches_the_bots_log_and_not_the_record(
+    play, mock_bot, endpoint, reply, secret, detail
+):
+    log = []
+    record = play(mock_bot(once(endpoint, reply)).url, log=log.append)
+    [fault], [line] = record.faults, log
+    assert fault.detail.startswith(detail)
+    assert secret.encode() not in msgspec.json.encode(record)
+    assert secret in line
+    assert f"game {record.id}, seat {fault.seat}, hand 1, move {fault.move}:" in line
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [b"HTTP/1.1 500 password\r\n\r\n", b"password", b"HTTP/1.1 200 OK\r\nContent-Length: password\r\n\r\n"],
+)
+def test_nor_does_a_status_line_or_a_header_reach_the_record(play, mock_bot, reply):
+    [fault] = play(mock_bot(once("bid", reply)).url).faults
+    assert "password" not in fault.detail
 
 
 def body_of(call):

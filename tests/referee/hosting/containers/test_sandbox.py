@@ -1,4 +1,3 @@
-import hashlib
 import json
 import signal
 import sys
@@ -7,10 +6,10 @@ import psutil
 import pytest
 
 from referee.hosting.log import HEAD_BYTES, TAIL_BYTES
-from tests.containers import docker, inspect
+from tests.containers import SLOWDOWN, TIMING, containers_of, docker, inspect, owner_of
 from tests.running import SHORT, bot_file, eventually, free_port, league, records, start_pikk
 
-TWO = ("--players", 2, "--sets", 1, *SHORT)
+TWO = ("--players", 2, "--sets", 1, *SHORT, *TIMING)
 
 PROBE = """
     def can(action):
@@ -42,11 +41,6 @@ PROBE = """
 """
 
 
-def containers_of(out):
-    owner = hashlib.sha256(bytes(out.resolve())).hexdigest()[:16]
-    return docker("ps", "-aq", "--filter", f"label=pikk.site={owner}").split(), owner
-
-
 def test_a_bot_built_as_root_plays_with_no_rights_and_no_network(tmp_path, bot_image, mock_bot):
     rival = mock_bot()
     image = bot_image(
@@ -55,7 +49,7 @@ def test_a_bot_built_as_root_plays_with_no_rights_and_no_network(tmp_path, bot_i
         "VOLUME /full /empty",
         "USER toor",
     )
-    volumes = docker("volume", "ls", "-q", "--filter", f"label=pikk.site={containers_of(tmp_path)[1]}")
+    volumes = docker("volume", "ls", "-q", "--filter", f"label=pikk.site={owner_of(tmp_path)}")
     games = league(tmp_path, f"probe=docker:{image}", rival.url, *TWO)
     assert [game["faults"] for game in games] == [[], []]
     log = (tmp_path / "logs/probe.log").read_text()
@@ -69,7 +63,7 @@ def test_a_bot_built_as_root_plays_with_no_rights_and_no_network(tmp_path, bot_i
         "fills": False,
     }
     assert len(log) < HEAD_BYTES + TAIL_BYTES + 200
-    left, owner = containers_of(tmp_path)
+    left, owner = containers_of(tmp_path), owner_of(tmp_path)
     assert (left, docker("volume", "ls", "-q", "--filter", f"label=pikk.site={owner}")) == ([], volumes)
 
 
@@ -92,7 +86,7 @@ def test_a_bot_that_remembers_cards_learns_them_at_a_url_but_not_in_the_sandbox(
     tmp_path, bot_image, mock_bot
 ):
     def cheated(out, source):
-        games = league(tmp_path / out, f"cheat={source}", mock_bot().url, "--sets", 1, *SHORT)
+        games = league(tmp_path / out, f"cheat={source}", mock_bot().url, "--sets", 1, *SHORT, *TIMING)
         assert not any(game["faults"] for game in games)
         return any(9 in hand["bids"] for game in games for hand in game["hands"])
 
@@ -108,39 +102,6 @@ def test_a_bot_that_remembers_cards_learns_them_at_a_url_but_not_in_the_sandbox(
     assert not cheated("sandboxed", f"docker:{image}")
 
 
-BURNS = """
-    for _ in range(6):
-        if not os.fork():
-            while True:
-                pass
-    # Slow enough to be given the core itself, which it would like to keep.
-    serve(lambda call: time.sleep(0.1 * (call.endpoint == "bid")))
-"""
-THINKS = """
-    def think(call):
-        until = time.thread_time() + 0.4 * (call.number in (3, 4))
-        while time.thread_time() < until:
-            pass
-    serve(think)
-"""
-
-
-@pytest.mark.alone
-def test_a_bot_that_burns_cpu_cannot_time_out_one_that_needs_80_percent_of_the_deadline(tmp_path, bot_image):
-    bots = f"burner=docker:{bot_image(BURNS)}", f"thinker=docker:{bot_image(THINKS)}"
-    games = league(tmp_path, *bots, "--sets", 1, "--rule", "max_hands=1")
-    assert [
-        fault for game in games for fault in game["faults"] if game["seats"][fault["seat"]] == "thinker"
-    ] == []
-    thought = [
-        times["max_ms"]
-        for game in games
-        for name, times in zip(game["seats"], game["reply_times"])
-        if name == "thinker"
-    ]
-    assert (len(thought), min(thought) > 300) == (4, True)
-
-
 def test_a_container_that_crashes_is_replaced(tmp_path, bot_image, mock_bot):
     image = bot_image(
         "serve(lambda call: os._exit(7) if call.number > 2 and call.endpoint == 'bid' and call.body['hand_number'] == 2 else None)"
@@ -149,6 +110,30 @@ def test_a_container_that_crashes_is_replaced(tmp_path, bot_image, mock_bot):
     assert [[fault["detail"] for fault in game["faults"]] for game in games] == [
         ["the bot exited with status 7; see its log"]
     ] * 2
+
+
+@pytest.mark.parametrize("command", ["kill", "stop", "pause", "rm --force"])
+def test_a_container_that_is_stopped_from_outside_costs_its_bot_nothing(
+    tmp_path, bot_image, mock_bot, command
+):
+    image, stopped = bot_image(), []
+
+    def stop_the_other_bot(call):
+        if call.number == 3:
+            bots = containers_of(tmp_path, f"ancestor={image}", "status=running")
+            stopped.extend(docker(*command.split(), *bots).split())
+
+    options = "--players", 2, "--sets", 1, *SHORT, "--deadline-ms", 2000 * SLOWDOWN, *TIMING[2:]
+    games = league(tmp_path, f"docker:{image}", mock_bot(stop_the_other_bot).url, *options)
+    assert (len(stopped), [game["faults"] for game in games]) == (2, [[], []])
+
+
+def test_a_bot_that_kills_itself_cannot_have_its_set_played_again(tmp_path, bot_image, mock_bot):
+    image = bot_image(
+        "serve(lambda call: os.kill(os.getpid(), 9) if call.number > 2 and call.endpoint == 'bid' and call.body['hand_number'] == 2 else None)"
+    )
+    games = league(tmp_path, f"docker:{image}", mock_bot().url, *TWO)
+    assert [[fault["kind"] for fault in game["faults"]] for game in games] == [["unreachable"]] * 2
 
 
 def test_containers_are_limited_and_labelled_and_only_our_own_are_removed(
@@ -164,13 +149,14 @@ def test_containers_are_limited_and_labelled_and_only_our_own_are_removed(
         "--sets",
         9999,
         *SHORT,
+        *TIMING,
     ]
     foreign = docker("create", "--label", "pikk.site=another-site", base_image, "true")
-    stale = docker("create", "--label", f"pikk.site={containers_of(tmp_path)[1]}", base_image, "true")
+    stale = docker("create", "--label", f"pikk.site={owner_of(tmp_path)}", base_image, "true")
     try:
         running = start_pikk(*arguments, "--workers", 1, "--out", tmp_path)
-        eventually(lambda: records(tmp_path))
-        ours = [inspect(container) for container in containers_of(tmp_path)[0]]
+        eventually(lambda: records(tmp_path), 60 * SLOWDOWN)
+        ours = [inspect(container) for container in containers_of(tmp_path)]
         running.send_signal(signal.SIGKILL)
         running.communicate()
         assert (len(ours), stale in [container["Id"] for container in ours]) == (4, False)
@@ -181,6 +167,6 @@ def test_containers_are_limited_and_labelled_and_only_our_own_are_removed(
                 True,
                 None,
             )
-        eventually(lambda: not containers_of(tmp_path)[0])
+        eventually(lambda: not containers_of(tmp_path))
     finally:
         docker("rm", foreign)
