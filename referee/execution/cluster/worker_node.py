@@ -28,8 +28,6 @@ log = logging.getLogger(__name__)
 
 _RETIRE_SECONDS = 120
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
-# A report outlasts a short outage. If the site then gets it twice, it counts it once.
-_REPORT_RETRIES = {"max_retries": 8, "interval_start": 0.5, "interval_step": 0, "interval_max": 0.5}
 
 
 class WorkerNode:
@@ -145,14 +143,17 @@ class WorkerNode:
         return unbroken
 
     def _report(self, report: BatchReport) -> None:
-        with self._celery.producer_pool.acquire(block=True) as producer:
-            producer.publish(
-                msgspec.msgpack.encode(report),
-                routing_key=broker.REPORTS.name,
-                content_type="application/data",
-                retry=not self._stopping,
-                retry_policy=_REPORT_RETRIES,
-            )
+        """Outlasts a short outage. Kombu's retries are counted, not timed, and would hold up a shutdown."""
+        body, give_up_at = msgspec.msgpack.encode(report), time.monotonic() + LEASE_SECONDS
+        while True:
+            try:
+                with self._celery.producer_pool.acquire(block=True) as producer:
+                    producer.publish(body, routing_key=broker.REPORTS.name, content_type="application/data")
+                return
+            except broker.CONNECTION_ERRORS:
+                if self._stopping or time.monotonic() > give_up_at:
+                    raise
+                time.sleep(0.25)
 
     def announce(self) -> None:
         presence = Presence(
