@@ -24,7 +24,7 @@ _UPLOAD_SECONDS = 1800
 """The site answers only when it has fetched and unpacked the whole image."""
 
 
-class Platform(Struct):
+class UploadTerms(Struct):
     platform: str | None
     reason: str | None
     max_bytes: int
@@ -36,6 +36,7 @@ class Bot(Struct):
     status: str
     mine: bool
     reason: str | None
+    warning: str | None = None
 
 
 class _Refusal(Struct):
@@ -70,8 +71,8 @@ class Client:
     def page_of(self, name: str) -> str:
         return f"{self._url}/bots/{quote(name)}"
 
-    def platform(self) -> Platform:
-        return self._call(Platform, "GET", "/platform")
+    def upload_terms(self) -> UploadTerms:
+        return self._call(UploadTerms, "GET", "/platform")
 
     def check_owner(self, name: str) -> None:
         """The site would refuse this too, but only after the build and the upload."""

@@ -12,13 +12,11 @@ from referee.errors import BadInput
 @data_option
 def move_database(data: Path) -> None:
     """Move a stopped site from SQLite to the empty PostgreSQL database in PIKK_DATABASE_URL."""
-    from referee.store.folder import sole_use
     from referee.store.moving import move_to_postgresql
 
     if not (url := database_url()):
         raise BadInput("Set PIKK_DATABASE_URL to the PostgreSQL database to move to.")
-    with sole_use(data):
-        rows, kept = move_to_postgresql(data, url)
+    rows, kept = move_to_postgresql(data, url)
     click.echo(
         f"Moved {rows:,} rows. Serve the same folder with PIKK_DATABASE_URL set. The old file is now {kept}."
     )

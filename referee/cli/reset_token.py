@@ -15,8 +15,8 @@ def reset_token(data: Path) -> None:
 
     from referee.service.people.access import reset_organiser_token
     from referee.service.site import Site
-    from referee.store.folder import need_site
+    from referee.store.folder import check_database
 
-    need_site(data)
+    check_database(data, database_url())
     with closing(Site(data, database_url())) as site:
         click.echo(reset_organiser_token(site))

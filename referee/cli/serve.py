@@ -21,17 +21,31 @@ from referee.cli.options import (
 @data_option
 @machine_options
 @click.option(
-    "--behind-proxy", is_flag=True, help="Trust X-Forwarded-For and X-Forwarded-Proto from one proxy."
+    "--behind-proxy", is_flag=True, help="Believe X-Forwarded-For and X-Forwarded-Proto from the proxy."
+)
+@click.option(
+    "--proxy",
+    multiple=True,
+    envvar="PIKK_PROXY",
+    metavar="ADDRESS",
+    help="With --behind-proxy, the proxy's address or network. May be repeated.  [default: this machine]",
 )
 @log_option
 def serve(
-    host: str, port: int, data: Path, behind_proxy: bool, log_format: str | None, **machine: Any
+    host: str,
+    port: int,
+    data: Path,
+    behind_proxy: bool,
+    proxy: tuple[str, ...],
+    log_format: str | None,
+    **machine: Any,
 ) -> None:
     """Run the site, its API and its workers.
 
     PIKK_ADMIN_TOKEN, if it is set, is the organiser's token. With PIKK_DATABASE_URL the site is stored in
     PostgreSQL, and with PIKK_BROKER_URL its leagues are played by pikk worker.
     """
+    import logging
     import os
     import signal
     from contextlib import ExitStack, closing
@@ -42,11 +56,17 @@ def serve(
     from referee.service.monitoring import new_worker_token
     from referee.service.people.access import organiser_at_start
     from referee.service.site import Site
-    from referee.store.folder import sole_use
+    from referee.store.folder import check_database, sole_use
     from referee.web.app import create_app
+    from referee.web.proxies import proxy_networks
     from referee.web.server import listen, network_address, server_for
 
     start_logging(log_format)
+    log = logging.getLogger(__name__)
+    proxies = proxy_networks(proxy) if behind_proxy else []
+    if proxy and not behind_proxy:
+        log.warning("--proxy and PIKK_PROXY have no effect without --behind-proxy.")
+    check_database(data, database_url(), may_be_new=True)
     # Waitress stops cleanly on KeyboardInterrupt.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
@@ -68,11 +88,16 @@ def serve(
             stack.callback(cluster.close)
         stack.enter_context(background_work(site, workers, cluster))
 
-        server = server_for(create_app(site), listener, behind_proxy)
-        token, link = organiser_at_start(site, os.environ.get("PIKK_ADMIN_TOKEN"))
-        click.echo(f"Pikk is at {address}\nOrganiser's sign-in link: {address}/sign-in/{link}")
-        if token:
-            click.echo(f"Organiser's API token, shown only this once: {token}")
+        server = server_for(create_app(site), listener, proxies)
+        tokens = organiser_at_start(site, os.environ.get("PIKK_ADMIN_TOKEN"))
+        if tokens.given_is_revoked:
+            log.warning(
+                "PIKK_ADMIN_TOKEN is ignored, because that token was reset or replaced. "
+                "The newer token still works. Remove the variable, or give it a new value."
+            )
+        click.echo(f"Pikk is at {address}\nOrganiser's sign-in link: {address}/sign-in/{tokens.link}")
+        if tokens.made:
+            click.echo(f"Organiser's API token, shown only this once: {tokens.made}")
         if shared and not in_container():
             click.echo(
                 f"Other machines reach it at {shared}. Sign in there, and your links will work for them."

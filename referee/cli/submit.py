@@ -31,7 +31,7 @@ def submit(source: str, name: str | None, server: str, token: str, team: str | N
     name = check_name(default_name(source) if name is None else name)
     bot = {"name": name} | ({"team": team} if team else {})
     client = Client(server, token)
-    site = client.platform()
+    site = client.upload_terms()
     if fields:
         submitted = client.submit(bot | fields)
     elif not site.platform:
@@ -50,6 +50,8 @@ def submit(source: str, name: str | None, server: str, token: str, team: str | N
                 submitted = client.upload(bot, file)
 
     version = f"Version {submitted.version} of {submitted.name}"
+    if submitted.warning:
+        click.echo(submitted.warning, err=True)
     click.echo(f"{version} is playing its qualifying game.", err=True)
     verdict = client.verdict(submitted)
     if verdict.status != "ready":

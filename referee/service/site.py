@@ -1,4 +1,4 @@
-"""A site: its data, and the little that its threads share."""
+"""A site: its database, its uploads and its rankings, opened together from one folder."""
 
 import hashlib
 import logging
@@ -12,7 +12,7 @@ from referee.hosting.cores import usable_cores
 from referee.service.bots.upload_store import UploadStore
 from referee.service.results.rankings import RankingCache
 from referee.store.database import Database
-from referee.store.folder import ELSEWHERE, FILE_NAME, check_database
+from referee.store.folder import FILE_NAME, LOGS, ON_POSTGRESQL, check_database, make_private
 from referee.store.models import Options, SiteRow
 
 log = logging.getLogger(__name__)
@@ -20,18 +20,38 @@ log = logging.getLogger(__name__)
 TROUBLE_SECONDS = 5
 
 
+class Trouble:
+    """Why nothing can be stored now. It lapses unless it is reported again."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._reported = ("", 0.0)
+
+    @property
+    def sentence(self) -> str | None:
+        sentence, until = self._reported
+        return sentence if self._clock() < until else None
+
+    def report(self, sentence: str) -> None:
+        if sentence != self.sentence:
+            log.error(sentence)
+        self._reported = sentence, self._clock() + TROUBLE_SECONDS
+
+
 class Site:
-    def __init__(self, folder: Path, url: str | None = None) -> None:
+    def __init__(
+        self, folder: Path, url: str | None = None, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         """With a `url` the database is PostgreSQL, and the folder holds only the files."""
-        check_database(folder, url)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        check_database(folder, url, may_be_new=True)
+        make_private(folder)
         self.folder = folder
-        self.logs = folder / "logs"
+        self.logs = folder / LOGS
         self.uploads = UploadStore(folder)
         self.database = Database(url or folder / FILE_NAME)
         self.database.migrate()
         if url:
-            (folder / ELSEWHERE).touch()
+            (folder / ON_POSTGRESQL).touch()
         with self.database.write() as session:
             row = session.get(SiteRow, 1) or SiteRow(id=1, secret=secrets.token_hex(32), options=Options())
             session.add(row)
@@ -42,7 +62,7 @@ class Site:
 
         self.dispatcher: Dispatcher | None = None
         self.clustered = False
-        self._trouble = ("", 0.0)
+        self._trouble = Trouble(clock)
         self.listeners: list[Callable[[], None]] = []
         self.rankings = RankingCache(self.database)
 
@@ -57,14 +77,10 @@ class Site:
 
     @property
     def trouble(self) -> str | None:
-        """Why nothing can be stored now, for everyone to read. It lapses unless it is reported again."""
-        sentence, until = self._trouble
-        return sentence if time.monotonic() < until else None
+        return self._trouble.sentence
 
     def report(self, trouble: str) -> None:
-        if trouble != self.trouble:
-            log.error(trouble)
-        self._trouble = trouble, time.monotonic() + TROUBLE_SECONDS
+        self._trouble.report(trouble)
 
     def changed(self) -> None:
         """Tell the background threads that there may be work."""

@@ -5,24 +5,26 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from referee.errors import BadInput
-from referee.store.database import Database
-from referee.store.folder import FILE_NAME, check_database, need_site
-from referee.store.moving import copy_rows
+from sqlalchemy import select
 
-FILE_FOLDERS = ("uploads", "logs")
+from referee.errors import BadInput, DamagedUpload
+from referee.hosting.uploads.integrity import HOW_TO_REPAIR, damage_to
+from referee.store.database import Database
+from referee.store.folder import FILE_NAME, LOGS, UPLOADS, check_database, make_private
+from referee.store.models import Bot, Version
+from referee.store.moving import copy_rows
 
 
 def back_up(data: Path, target: Path, url: str | None) -> None:
-    need_site(data)
+    """A damaged upload is reported only after everything else is copied."""
     check_database(data, url)
     if target.exists() and any(target.iterdir()):
         raise BadInput(f"{target} is not empty: give a new folder for the backup.")
-    target.mkdir(parents=True, exist_ok=True)
-    target.chmod(0o700)
+    make_private(target)
     # Files are copied before and after the database, so that one which comes or goes meanwhile is not missed.
     _copy_files(data, target)
     draft = target / f"{FILE_NAME}.part"
+    draft.touch(mode=0o600)
     if url:
         with closing(Database(url)) as source, closing(Database(draft)) as file:
             copy_rows(source, file)
@@ -30,6 +32,23 @@ def back_up(data: Path, target: Path, url: str | None) -> None:
         _copy_sqlite(data / FILE_NAME, draft)
     _copy_files(data, target)
     draft.rename(target / FILE_NAME)
+    # An upload that the running site has cleaned away meanwhile is not missed.
+    needed = _uploads_in(target / FILE_NAME) & _uploads_in(url or data / FILE_NAME)
+    damage = {digest: damage_to(target / UPLOADS / digest) for digest in {digest for _, _, digest in needed}}
+    if problems := [
+        f"The upload of version {number} of {name} ({digest}) {damage[digest]}."
+        for name, number, digest in sorted(needed)
+        if damage[digest]
+    ]:
+        raise DamagedUpload(
+            f"The backup is in {target}, but is not whole. {' '.join(problems)} {HOW_TO_REPAIR}"
+        )
+
+
+def _uploads_in(place: Path | str) -> set[tuple[str, int, str]]:
+    query = select(Bot.name, Version.number, Version.source).join(Version).where(Version.size > 0)
+    with closing(Database(place)) as database, database.read() as session:
+        return {(row.name, row.number, row.source.value) for row in session.execute(query)}
 
 
 def _copy_sqlite(file: Path, draft: Path) -> None:
@@ -41,8 +60,7 @@ def _copy_sqlite(file: Path, draft: Path) -> None:
 
 
 def _copy_files(data: Path, target: Path) -> None:
-    for folder in FILE_FOLDERS:
-        (target / folder).mkdir(exist_ok=True)
+    for folder in (UPLOADS, LOGS):
         for file in (data / folder).glob("*"):
             if not (copy := target / folder / file.name).exists():
                 with suppress(FileNotFoundError):

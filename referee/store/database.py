@@ -9,7 +9,7 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
@@ -39,7 +39,15 @@ class Database:
                 f"The database was written by a newer Pikk, so upgrade this one ({error})."
             ) from None
         except DBAPIError as error:
-            raise BadInput(f"The database cannot be opened: {str(error.orig).splitlines()[0]}.") from None
+            raise _cannot_open(error) from None
+
+    def holds_site(self) -> bool:
+        try:
+            with self.engine.connect() as connection:
+                has_table = inspect(connection).has_table("site")
+                return has_table and bool(connection.scalar(text("SELECT count(*) FROM site")))
+        except DBAPIError as error:
+            raise _cannot_open(error) from None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -57,7 +65,13 @@ class Database:
         self.engine.dispose()
 
 
+def _cannot_open(error: DBAPIError) -> BadInput:
+    return BadInput(f"The database cannot be opened: {str(error.orig).splitlines()[0]}.")
+
+
 def _sqlite(file: Path) -> Engine:
+    if not file.exists():
+        file.touch(mode=0o600)  # it holds seeds, and SQLite gives its other files the same mode
     url = URL.create("sqlite", database=str(file))
     # An error's text may be logged, and its parameters may hold a seed.
     engine = create_engine(
@@ -73,9 +87,9 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
         connection.execute(f"PRAGMA {setting}")
 
 
-def _postgresql(text: str) -> Engine:
+def _postgresql(given: str) -> Engine:
     try:
-        url = make_url(text)
+        url = make_url(given)
     except (ArgumentError, ValueError):
         url = None
     if not url or url.drivername not in ("postgresql", "postgres"):

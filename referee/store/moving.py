@@ -8,7 +8,7 @@ from sqlalchemy.exc import DBAPIError
 
 from referee.errors import BadInput
 from referee.store.database import Database
-from referee.store.folder import ELSEWHERE, FILE_NAME
+from referee.store.folder import FILE_NAME, ON_POSTGRESQL, check_database, sole_use
 from referee.store.models import Base
 
 
@@ -43,10 +43,12 @@ def copy_rows(source: Database, target: Database) -> int:
 def move_to_postgresql(folder: Path, url: str) -> tuple[int, Path]:
     """The number of rows, and the new name of the SQLite file."""
     file = folder / FILE_NAME
-    if not file.is_file():
-        raise BadInput(f"{folder} holds no {FILE_NAME} to move: give the site's folder with --data.")
-    with closing(Database(file)) as source, closing(Database(url)) as target:
-        source.migrate()
-        rows = copy_rows(source, target)
-    (folder / ELSEWHERE).touch()
-    return rows, file.replace(folder / f"{FILE_NAME}.before-move")
+    if (folder / ON_POSTGRESQL).exists() and not file.exists():
+        raise BadInput(f"{folder} holds no {FILE_NAME} to move: its site is already on PostgreSQL.")
+    check_database(folder, None)
+    with sole_use(folder):
+        with closing(Database(file)) as source, closing(Database(url)) as target:
+            source.migrate()
+            rows = copy_rows(source, target)
+        (folder / ON_POSTGRESQL).touch()
+        return rows, file.replace(folder / f"{FILE_NAME}.before-move")

@@ -2,16 +2,16 @@
 
 import errno
 import os
+from datetime import datetime
 from typing import IO, Any
 
 from flask import Flask, Request, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from referee.errors import Conflict, NotSignedIn
-from referee.service.bots.uploads import ONE_AT_A_TIME
 from referee.service.people.access import VISITOR, Actor, identify, need_sign_in
 from referee.web.auth import actor, site
-from referee.web.body_limits import MAX_UPLOAD_BODY, UNREAD, is_upload, spool
+from referee.web.body_limits import ARRIVED, MAX_UPLOAD_BODY, UNREAD, is_upload, spool
 
 
 class _Request(Request):
@@ -38,6 +38,12 @@ def sender(app: Flask, path: str, headers: dict[str, str]) -> Actor:
         return VISITOR
 
 
+def arrived() -> datetime | None:
+    """When the last byte of this submission came in, if the server noted it."""
+    moment = request.environ.get(f"HTTP_{ARRIVED}")
+    return datetime.fromisoformat(moment) if moment else None
+
+
 def _admit() -> None:
     objection = request.environ.get(f"HTTP_{UNREAD}")
     if is_upload(request.method, request.path):
@@ -45,8 +51,8 @@ def _admit() -> None:
             need_sign_in(actor())
         if actor().signed_in:
             request.max_content_length = MAX_UPLOAD_BODY
-    if objection == "busy":
-        raise Conflict(ONE_AT_A_TIME)
+    if objection == "replaced":
+        raise Conflict("Your team began another upload, which replaced this one. A team sends one at a time.")
     if objection == "disk":
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     if objection:

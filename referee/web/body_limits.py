@@ -4,24 +4,28 @@ import socket
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 from waitress.buffers import FileBasedBuffer
-from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
+from referee.service.bots.upload_store import UploadStore
 from referee.service.bots.uploads import MAX_UPLOAD
 from referee.service.people.access import Actor
+from referee.web.connections import Channel
 
 MAX_BODY = 2_000_000
 MAX_UPLOAD_BODY = MAX_UPLOAD + 100_000
 """With room for the rest of a form."""
 UPLOAD_ADDRESSES = ("/api/v1/bots", "/team")
+# Headers for the app. No client can send these, because waitress puts a client's header names in capitals.
 UNREAD = "pikk.unread"
-"""A header that no client can send, as its name is not in capitals. It says why the body was not taken."""
+"""Why the body was not taken."""
+ARRIVED = "pikk.arrived"
+"""When a submission's last byte came in."""
 
 _LINGER_SECONDS = 30
 
@@ -38,12 +42,12 @@ def spool(folder: Path) -> Any:
 
 
 class BodyLimits:
-    def __init__(self, folder: Path, sender: Sender) -> None:
-        self.folder = folder
+    def __init__(self, uploads: UploadStore, sender: Sender) -> None:
+        self.uploads = uploads
         self._sender = sender
         self._arriving: WeakValueDictionary[int, _Request] = WeakValueDictionary()
 
-    def channel(self, *arguments: Any, **keywords: Any) -> HTTPChannel:
+    def channel(self, *arguments: Any, **keywords: Any) -> Channel:
         channel = _Channel(*arguments, **keywords)
         channel.parser_class = lambda adjustments: _Request(adjustments, self, channel)  # type: ignore[assignment]
         return channel
@@ -57,11 +61,11 @@ class BodyLimits:
             if not actor.signed_in:
                 return "stranger"
             if actor.team_id is not None:
-                other = self._arriving.get(actor.team_id)
-                if other and other.channel.connected and not other.completed:
-                    return "busy"
+                # A team sends one large body at a time. The newer wins, since the older may have gone silent.
+                if earlier := self._arriving.get(actor.team_id):
+                    earlier.give_way()
                 self._arriving[actor.team_id] = request
-            request.admitted = True
+            request.admitted = request.channel.uploading = True
         return None
 
 
@@ -70,30 +74,48 @@ class _Request(HTTPRequestParser):
     path: str
     headers: dict[str, str]
     admitted = False
+    _replaced = False
 
-    def __init__(self, adjustments: Any, intake: BodyLimits, channel: "_Channel") -> None:
+    def __init__(self, adjustments: Any, limits: BodyLimits, channel: "_Channel") -> None:
         super().__init__(adjustments)
-        self._intake = intake
+        self._limits = limits
+        self.arrival = ExitStack()
         self.channel = channel
 
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         if self.body_rcv is not None:
-            self.body_rcv.buf = FileBasedBuffer(spool(self._intake.folder))  # type: ignore[assignment]
+            self.body_rcv.buf = FileBasedBuffer(spool(self._limits.uploads.incoming))  # type: ignore[assignment]
 
     def received(self, data: bytes) -> int:
+        if self._replaced:
+            return self._turn_away("replaced", data)
         try:
             taken = super().received(data)
         except OSError:
             return self._turn_away("disk", data)
         size = max(self.content_length, len(self.body_rcv) if self.body_rcv is not None else 0)
-        if size > MAX_BODY and not self.error and (objection := self._intake.objection(self, size)):
+        if size > MAX_BODY and not self.error and (objection := self._limits.objection(self, size)):
             return self._turn_away(objection, data)
         if self.body_bytes_received > 2 * size + MAX_BODY:  # chunks' own headers are held in memory
             return self._turn_away("size", data)
+        if self.completed and self.body_rcv is not None and not self.error:
+            self._note_arrival()
         return taken
 
+    def _note_arrival(self) -> None:
+        self.channel.uploading = False
+        # Behind another request on its connection, it would keep a league waiting as long as its sender liked.
+        if is_upload(self.command, self.path) and not self.channel.requests:
+            self.headers[ARRIVED] = self.arrival.enter_context(self._limits.uploads.arrival()).isoformat()
+
+    def give_way(self) -> None:
+        if self.channel.connected and not self.completed:
+            self._replaced = True
+            self.channel.received(b" ")  # waitress passes a request on only when it has received something
+
     def close(self) -> None:
+        self.arrival.close()
         with suppress(OSError):  # closing flushes, which a full disk refuses again
             super().close()
 
@@ -102,13 +124,15 @@ class _Request(HTTPRequestParser):
         self.close()
         self.body_rcv = None
         self.headers.update({UNREAD: objection, "CONTENT_LENGTH": "0", "CONNECTION": "close"})
-        self.completed, self.expect_continue, self.channel.unread = True, False, True
+        self.completed, self.expect_continue = True, False
+        self.channel.unread, self.channel.uploading = True, False
         return len(data)
 
 
-class _Channel(HTTPChannel):
+class _Channel(Channel):
     """Closing on a client that is still sending would reset it before it reads why. So the rest is read and dropped."""
 
+    requests: list[Any]
     unread = False
     _linger_until: float | None = None
 
@@ -118,6 +142,15 @@ class _Channel(HTTPChannel):
         if self._linger_until and time.monotonic() > self._linger_until:
             self.will_close = True
         return False
+
+    def next_is_slow(self) -> bool:
+        """A submission may wait for unpacking, a registry or a DNS look-up."""
+        return any(ARRIVED in request.headers for request in self.requests[:1])
+
+    def write_soon(self, data: Any) -> int:
+        for request in self.requests[:1]:
+            request.arrival.close()  # once there is a reply, the submission is stored or refused
+        return super().write_soon(data)
 
     def handle_close(self) -> None:
         if self.unread and self.will_close and self.connected and not self._linger_until:

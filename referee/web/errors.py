@@ -4,11 +4,17 @@ from flask import Flask, Response, jsonify, make_response, render_template, requ
 from flask_wtf.csrf import CSRFError  # type: ignore[import-untyped]
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from referee.errors import Conflict, Forbidden, NotFound, NotSignedIn, PikkError
+from referee.errors import Conflict, DamagedUpload, Forbidden, NotFound, NotSignedIn, PikkError
 from referee.service.periodic_task import storage_trouble
 from referee.web.auth import for_api, site
 
-_STATUSES: dict[type[PikkError], int] = {NotSignedIn: 401, Forbidden: 403, NotFound: 404, Conflict: 409}
+_STATUSES: dict[type[PikkError], int] = {
+    NotSignedIn: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    DamagedUpload: 409,
+}
 
 
 def status_of(error: PikkError) -> int:

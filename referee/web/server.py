@@ -3,8 +3,8 @@
 import logging
 import socket
 import sys
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import psutil
 from flask import Flask
@@ -13,6 +13,8 @@ from waitress.server import BaseWSGIServer, create_server
 from referee.errors import BadInput
 from referee.web.bodies import sender
 from referee.web.body_limits import BodyLimits
+from referee.web.connections import BACKLOG_BYTES, MAX_CONNECTIONS, THREADS, Connections
+from referee.web.proxies import Network, believing
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -34,28 +36,35 @@ def network_address() -> str | None:
     )
 
 
-def server_for(app: Flask, listener: socket.socket, behind_proxy: bool) -> BaseWSGIServer:
+def server_for(app: Flask, listener: socket.socket, proxies: Sequence[Network] = ()) -> BaseWSGIServer:
     # Waitress warns of every request that waits for a thread, which is normal with many viewers.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    proxy: dict[str, Any] = (
-        {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
-        if behind_proxy
-        else {}
-    )
+    _allow_open_files(8 * MAX_CONNECTIONS)
     server = create_server(
-        app,
+        believing(app, proxies),
         sockets=[listener],
-        threads=24,
-        connection_limit=900,
+        threads=THREADS,
+        connection_limit=MAX_CONNECTIONS + 100,  # waitress stops accepting here, so room is made earlier
+        outbuf_high_watermark=BACKLOG_BYTES,
         asyncore_use_poll=True,
         channel_timeout=60,
         recv_bytes=1 << 17,
-        max_request_body_size=sys.maxsize,  # the intake has the limits, and words its refusals
+        max_request_body_size=sys.maxsize,  # BodyLimits has the limits
         max_request_header_size=32768,
+        clear_untrusted_proxy_headers=False,  # `believing` clears them
         ident="",
-        **proxy,
     )
     assert isinstance(server, BaseWSGIServer)
-    intake = BodyLimits(app.extensions["site"].uploads.incoming, partial(sender, app))
-    server.channel_class = intake.channel  # type: ignore[assignment]
+    limits = BodyLimits(app.extensions["site"].uploads, partial(sender, app))
+    server.channel_class = partial(limits.channel, Connections(server))  # type: ignore[assignment]
     return server
+
+
+def _allow_open_files(wanted: int) -> None:
+    """The usual limit of 1,024 is too few for the connections, their files and the bots."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard > 0 else wanted, hard))

@@ -4,17 +4,26 @@ from referee.hosting.log import last_words
 
 PORT = 8080
 
+_READ_ONLY = "it wrote to a read-only path: write only to /tmp, to $HOME or to an empty VOLUME"
+_WRONG_FORMAT = "its program is for another processor, or lacks its #! line: check --platform"
+_NOT_ROOT = (
+    "it does not run as root, and could not use a file: make its files readable by all (RUN chmod -R a+rX)"
+)
+_NO_NETWORK = "it has no network: put all that it needs in the image"
+_NO_SERVER = f"its command must start a server on port {PORT} and keep running"
+
+_FOR_PYTHON_SOURCE = {
+    _READ_ONLY: "it wrote to a read-only path: write only to /tmp",
+    _WRONG_FORMAT: "it ran a program that is not built for Linux on this site's processor, or lacks its #! line",
+    _NOT_ROOT: "it does not run as root: use only its own files, and write only to /tmp",
+    _NO_NETWORK: "it has no network: put all that it needs in a zip with bot.py",
+    _NO_SERVER: f"its bot.py must start a server on port {PORT} and keep running",
+}
 _FIXES = {
-    ("read-only file system", "erofs"): (
-        "it wrote to a read-only path: write only to /tmp, to $HOME or to an empty VOLUME"
-    ),
-    ("exec format error",): "its program is for another processor, or lacks its #! line: check --platform",
-    ("permission denied", "eacces"): (
-        "it does not run as root, and could not use a file: make its files readable by all (RUN chmod -R a+rX)"
-    ),
-    ("name resolution", "network is unreachable", "eai_again"): (
-        "it has no network: put all that it needs in the image"
-    ),
+    ("read-only file system", "erofs"): _READ_ONLY,
+    ("exec format error",): _WRONG_FORMAT,
+    ("permission denied", "eacces"): _NOT_ROOT,
+    ("name resolution", "network is unreachable", "eai_again"): _NO_NETWORK,
     ("can't start new thread", "unable to create native thread", "resource temporarily unavailable"): (
         "it has reached the limit of processes and threads: start fewer"
     ),
@@ -40,8 +49,15 @@ def advice(output: bytes, *, ended: bool, out_of_memory: bool, ports: set[int]) 
     elif ports and PORT not in ports:
         fix = f"it opened port {min(ports)}, but must listen on port {PORT}, which is in $PORT"
     elif not fix and ended:
-        fix = f"its command must start a server on port {PORT} and keep running"
+        fix = _NO_SERVER
     elif not fix and not ports:
         fix = f"it is too slow to start, or never listens: open port {PORT} first, and load what is slow afterwards"
     words = last_words(output)
     return "; ".join(filter(None, [fix, words and f"its last output was: {words}"]))
+
+
+def for_python_source(problem: str) -> str:
+    """The same problem, with any advice about a Dockerfile replaced by advice for an author who has none."""
+    for for_image, for_source in _FOR_PYTHON_SOURCE.items():
+        problem = problem.replace(for_image[1:], for_source[1:])  # the first letter may have become a capital
+    return problem

@@ -16,8 +16,9 @@ from referee.hosting.instance import StartRefused
 from referee.hosting.sources import Source
 from referee.hosting.uploads.archive import rewrite_archive
 from referee.hosting.uploads.code import write_source_tar
+from referee.hosting.uploads.integrity import checked
 
-_KEEPER = "pikk.image-of"
+_OWNER = "pikk.image-of"
 _UPLOAD = "pikk.upload"
 
 
@@ -34,13 +35,14 @@ def _upload_label(source: Source) -> str:
 
 
 def find(engine: Engine, source: Source) -> str | None:
-    ours: Any = {"label": [f"{_KEEPER}={engine.owner}", f"{_UPLOAD}={_upload_label(source)}"]}
+    ours: Any = {"label": [f"{_OWNER}={engine.owner}", f"{_UPLOAD}={_upload_label(source)}"]}
     return next((str(image["Id"]) for image in engine.api.images(filters=ours)), None)
 
 
 def load(engine: Engine, source: Source, upload: Path) -> str:
+    checked(upload)
     # The labels also give the image an id of its own, so that removing it cannot take anybody else's.
-    labels = {_KEEPER: engine.owner, _UPLOAD: _upload_label(source)}
+    labels = {_OWNER: engine.owner, _UPLOAD: _upload_label(source)}
     with tempfile.TemporaryFile(dir=upload.parent) as archive:
         if source.kind == "code":
             write_source_tar(upload, archive)
@@ -82,7 +84,7 @@ def remove_unwanted(engine: Engine, wanted: Collection[Source]) -> list[str]:
     keys = {*map(_upload_label, wanted)}
     removed = []
     with suppress(*ERRORS):
-        for image in engine.api.images(filters={"label": f"{_KEEPER}={engine.owner}"}):
+        for image in engine.api.images(filters={"label": f"{_OWNER}={engine.owner}"}):
             if image["Labels"].get(_UPLOAD) not in keys:
                 with suppress(APIError):
                     engine.api.remove_image(image["Id"], noprune=True)

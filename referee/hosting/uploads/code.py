@@ -22,6 +22,7 @@ MAX_FILES = 10_000
 MAX_DEPTH = 32
 MAX_PATH = 1024
 _MAX_DIRECTORY = 8_000_000
+_MAX_SCRIPT = 1_000_000
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 _TOO_BIG = "The code is over 200 MB once unpacked: leave out what the bot does not read, or send an image."
 _TOO_MANY = f"The zip has over {MAX_FILES:,} files: leave out folders such as .venv and .git."
@@ -57,9 +58,20 @@ def write_source_tar(upload: Path, out: IO[bytes]) -> None:
     with _files(upload) as files:
         for folder in sorted(_folders(files)):
             tars.write_folder(out, "/".join(("bot", *folder)))
-        for file in files:
-            tars.write_file(out, "/".join(("bot", *file.path)), file.size, file.chunks)
+        for file in map(_runnable, files):
+            # Every file may be run, because a zip from Windows does not say which ones are programs.
+            tars.write_file(out, "/".join(("bot", *file.path)), file.size, file.chunks, mode=0o755)
         out.write(tars.END)
+
+
+def _runnable(file: _File) -> _File:
+    """Linux cannot start a script whose #! line ends as on Windows, so such a script gets Linux's line ends."""
+    if file.size > _MAX_SCRIPT:
+        return file
+    content = b"".join(file.chunks)
+    if re.match(rb"#! ?/.*\r\n", content) and b"\0" not in content:
+        content = content.replace(b"\r\n", b"\n")
+    return _File(file.path, len(content), iter([content]))
 
 
 @contextmanager
@@ -92,11 +104,8 @@ def _zipped(archive: ZipFile, size: int) -> list[_File]:
         is_folder = not path or member.filename.endswith(("/", "\\"))
         if is_folder or _CLUTTER.intersection(path) or path[-1].startswith("._"):
             continue
-        if stat.S_IFMT(member.external_attr >> 16) not in (
-            0,
-            stat.S_IFREG,
-            stat.S_IFIFO,
-        ):  # `zip -` gives FIFO.
+        # `zip -` marks what it read from a pipe as a FIFO.
+        if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFIFO):
             raise BadInput(f"{_shown(path)} in the zip is a link or a device: put the file itself there.")
         if member.flag_bits & _ENCRYPTED:
             raise BadInput("The zip is encrypted: make it again without a password.")

@@ -170,9 +170,9 @@ def _pax_records(data: bytes) -> dict[bytes, bytes]:
     return records
 
 
-def write_file(out: IO[bytes], name: str, size: int, chunks: Iterable[bytes]) -> None:
+def write_file(out: IO[bytes], name: str, size: int, chunks: Iterable[bytes], mode: int = 0o644) -> None:
     header = tarfile.TarInfo(name)
-    header.size, header.mode = size, 0o644
+    header.size, header.mode = size, mode
     out.write(header.tobuf(encoding="utf-8"))
     for chunk in chunks:
         out.write(chunk)

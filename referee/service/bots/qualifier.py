@@ -1,20 +1,25 @@
-"""Gives each new version its qualifying game. It borrows a core, so it never waits behind a league."""
+"""Gives new versions their qualifying games. Teams take turns, and a league that waits for a verdict goes first."""
 
 import logging
 import statistics
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from protocol.rules import Rules
 from referee.conformance.trial import Step, Trial, try_bot
-from referee.errors import RefereeFailure
+from referee.errors import DamagedUpload, RefereeFailure
 from referee.execution.dispatcher import Dispatcher
 from referee.hosting.conditions import Conditions
+from referee.hosting.containers.diagnosis import for_python_source
 from referee.hosting.machine import Machine
+from referee.hosting.sources import Source
+from referee.service.bots.qualifying_queue import Queue, read_queue
 from referee.service.bots.versions import log_name, source_of
 from referee.service.periodic_task import storage_trouble
 from referee.service.site import Site
@@ -22,68 +27,112 @@ from referee.store.models import Ladder, League, Version
 
 log = logging.getLogger(__name__)
 
-THREADS = 8
-_AT_ONCE_FOR_A_TEAM = 2
-_RETRY_SECONDS = (2, 15)
+THREADS = 16
+URGENT_FOR_A_TEAM = 6
+"""A closed league's candidates are checked side by side, so that it need not wait for each to fail in turn."""
+FOR_THE_ORGANISER = 8
+RETRY_SECONDS = (2, 15)
+REPLACED = "It was not checked, because a newer version replaced it and is ready."
+
+
+def _in_a_thread(job: Callable[[], None]) -> None:
+    threading.Thread(target=job, daemon=True).start()
 
 
 class Qualifier:
-    def __init__(self, site: Site, dispatcher: Dispatcher, machine: Machine) -> None:
+    def __init__(
+        self,
+        site: Site,
+        dispatcher: Dispatcher,
+        machine: Machine,
+        trial: Callable[[Source, str, Conditions, Machine], Trial] = try_bot,
+        clock: Callable[[], float] = time.monotonic,
+        start: Callable[[Callable[[], None]], None] = _in_a_thread,
+    ) -> None:
         self._site = site
         self._dispatcher = dispatcher
         self._machine = machine
-        self._in_hand: dict[int, int | None] = {}
+        self._trial = trial
+        self._clock = clock
+        self._start = start
         self._lock = threading.Lock()
+        self._playing: dict[int, Version] = {}
+        self._last_turn: dict[int | None, float] = {}
+        self._failures: Counter[int] = Counter()
+        self._retry_at: dict[int, float] = {}
         self.stopping = False
 
     def dispatch(self) -> None:
-        """Oldest first, but no team takes all the threads."""
+        """Start the games that there is room for. Only one thread may call this."""
         with self._lock:
-            with self._site.database.read() as session:
-                waiting = session.scalars(
-                    select(Version).where(Version.status == "checking").order_by(Version.id)
-                ).all()
-            for version in waiting:
-                team_id = version.bot.team_id
-                room = THREADS if team_id is None else _AT_ONCE_FOR_A_TEAM
-                free = len(self._in_hand) < THREADS and Counter(self._in_hand.values())[team_id] < room
-                if free and version.id not in self._in_hand:
-                    self._in_hand[version.id] = team_id
-                    threading.Thread(target=self._qualify, args=[version], daemon=True).start()
+            playing = list(self._playing.values())
+        # Read second, so that a game which ends in between is seen as playing or as having its verdict.
+        with self._site.database.read() as session:
+            queue = read_queue(session)
+        while len(playing) < THREADS and (version := self._next(queue, playing)):
+            playing.append(version)
+            self._last_turn[version.bot.team_id] = self._clock()
+            with self._lock:
+                self._playing[version.id] = version
+            self._start(partial(self._qualify, version))
+        if replaced := {version.id for version in queue.replaced} - {version.id for version in playing}:
+            with self._site.database.write() as session:
+                waiting = update(Version).where(Version.id.in_(replaced), Version.status == "checking")
+                session.execute(waiting.values(status="rejected", reason=REPLACED))
+            self._site.changed()
+
+    def _next(self, queue: Queue, playing: list[Version]) -> Version | None:
+        games = Counter(version.bot.team_id for version in playing)
+
+        def may_start(version: Version, room: int) -> bool:
+            team_id = version.bot.team_id
+            return (
+                games[team_id] < (FOR_THE_ORGANISER if team_id is None else room)
+                and self._retry_at.get(version.id, 0) <= self._clock()
+                and not any(_same_bot(version, other) and other.id >= version.id for other in playing)
+            )
+
+        def turn(version: Version) -> tuple[int, float]:
+            return games[version.bot.team_id], self._last_turn.get(version.bot.team_id, -1)
+
+        urgent = [version for version in queue.urgent if may_start(version, URGENT_FOR_A_TEAM)]
+        due = [version for version in reversed(queue.due) if may_start(version, 1)]
+        return min(urgent or due, key=turn, default=None)
 
     def _qualify(self, version: Version) -> None:
         try:
-            trial = self._try_thrice(version)
-            if not self.stopping:  # our own stop ends the bot too, which is no fault of its own
-                self._record(version.id, trial)
+            trial = self._attempt(version)
+            if trial and not self.stopping:  # stopping ends the bot too, which is not its fault
+                self._record(version, trial)
         except Exception as error:
+            self._retry_at[version.id] = self._clock() + RETRY_SECONDS[0]
             if not self.stopping:
                 log.error("A qualifying game will be tried again", exc_info=not storage_trouble(error))
-                time.sleep(_RETRY_SECONDS[0])
         finally:
             with self._lock:
-                del self._in_hand[version.id]
+                del self._playing[version.id]
             self._site.changed()
 
-    def _try_thrice(self, version: Version) -> Trial:
-        """A verdict must come, or the author and any league that waits for it would wait for ever."""
-        waits = list(_RETRY_SECONDS)
-        while True:
-            try:
-                return self._try(version)
-            except RefereeFailure as failure:
-                if not self.stopping:
-                    log.error("A qualifying game failed on our side: %s", failure)
-                if not waits:
-                    problem = f"The site could not run this version, which is not the bot's fault. {failure}"
-                    return Trial(steps=[Step("", f"{problem} Tell the organiser, and submit it again.")])
-                time.sleep(waits.pop(0))
-
-    def _try(self, version: Version) -> Trial:
+    def _attempt(self, version: Version) -> Trial | None:
+        """None if it is to be tried again. The tries are few, because an author and perhaps a league are waiting."""
         source = source_of(self._site, version)
         conditions = Conditions(Rules(), self._deadline_ms(), trial=True)
-        with nullcontext() if source.hosted else self._dispatcher.share_of(source):
-            return try_bot(source, log_name(version), conditions, self._machine)
+        try:
+            with nullcontext() if source.hosted else self._dispatcher.share_of(source):
+                return self._trial(source, log_name(version), conditions, self._machine)
+        except DamagedUpload as damage:
+            log.error("Version %d of %s cannot be checked. %s", version.number, version.bot.name, damage)
+            return _not_run("The site's copy of the file is damaged or missing.")
+        except Exception as error:
+            if self.stopping or storage_trouble(error):
+                raise
+            foreseen = isinstance(error, RefereeFailure)
+            log.error("A qualifying game failed on our side: %s", error, exc_info=not foreseen)
+            if (failures := self._failures[version.id]) >= len(RETRY_SECONDS):
+                return _not_run(str(error) if foreseen else "The cause is in the site's log.")
+            self._failures[version.id] += 1
+            self._retry_at[version.id] = self._clock() + RETRY_SECONDS[failures]
+            return None
 
     def _deadline_ms(self) -> int:
         """A bot that is written for a league with a long deadline must be able to qualify for it."""
@@ -96,12 +145,27 @@ class Qualifier:
             [self._site.options.qualifying_deadline_ms, *(settings.deadline_ms for settings in coming)]
         )
 
-    def _record(self, version_id: int, trial: Trial) -> None:
-        log.info("A version has its verdict", extra={"version_id": version_id, "ready": not trial.failure})
+    def _record(self, checked: Version, trial: Trial) -> None:
+        """The verdict also holds for earlier copies of the same bot that still wait for one."""
+        log.info("A version has its verdict", extra={"version_id": checked.id, "ready": not trial.failure})
+        reason = trial.failure.problem if trial.failure else None
+        if reason and checked.source.kind == "code":
+            reason = for_python_source(reason)
+        waiting = select(Version).where(Version.bot_id == checked.bot_id, Version.status == "checking")
         with self._site.database.write() as session:
-            version = session.get_one(Version, version_id)
-            version.info, version.seat_bytes = trial.info, trial.seat_bytes
-            if trial.failure:
-                version.status, version.reason = "rejected", trial.failure.problem
-            else:
-                version.status, version.reply_ms = "ready", round(statistics.fmean(trial.seconds) * 1000, 3)
+            for version in session.scalars(waiting.where(Version.id <= checked.id)).all():
+                if _same_bot(version, checked):
+                    version.info, version.seat_bytes = trial.info, trial.seat_bytes
+                    version.status, version.reason = "rejected" if reason else "ready", reason
+                    version.reply_ms = None if reason else round(statistics.fmean(trial.seconds) * 1000, 3)
+        self._failures.pop(checked.id, None)
+        self._retry_at.pop(checked.id, None)
+
+
+def _same_bot(one: Version, other: Version) -> bool:
+    return (one.bot_id, one.source, one.by_organiser) == (other.bot_id, other.source, other.by_organiser)
+
+
+def _not_run(cause: str) -> Trial:
+    problem = f"The site could not run this version, which is not the bot's fault. {cause}"
+    return Trial(steps=[Step("", f"{problem} Tell the organiser, and submit it again.")])

@@ -26,21 +26,36 @@ def wanted_sources(site: Site) -> set[Source]:
 
 
 def free_uploads(site: Site) -> None:
-    """Delete the images that can never play again, and any file that a crash left without its version."""
-    with site.uploads.lock:
-        with site.database.write() as session:
-            # A finished league can be given more sets, unless it is a ladder's run.
-            in_leagues = select(Entry.version_id).join(League).where(League.ladder_id.is_(None))
-            needed = _current(session) | {*session.scalars(in_leagues.distinct())}
-            kept = set()
-            for id_, source in _stored(session).items():
-                if id_ in needed or source.kind == "code":
-                    kept.add(source.value)
-                else:
-                    session.get_one(Version, id_).size = 0
-        for path in site.uploads.folder.iterdir():
-            if path.name not in kept and re.fullmatch(r"[0-9a-f]{64}", path.name):
-                path.unlink(missing_ok=True)
+    """Delete the images that can never play again.
+
+    A file that the database does not know is never deleted: the database may be an old backup, or another site's.
+    """
+    with site.uploads.deleting() as delete, site.database.write() as session:
+        # A finished league can be given more sets, unless it is a ladder's run.
+        in_leagues = select(Entry.version_id).join(League).where(League.ladder_id.is_(None))
+        needed = _current(session) | {*session.scalars(in_leagues.distinct())}
+        kept, spent = set(), set()
+        for id_, source in _stored(session).items():
+            if id_ in needed or source.kind == "code":
+                kept.add(source.value)
+            else:
+                spent.add(source.value)
+                session.get_one(Version, id_).size = 0
+        delete(spent - kept)  # before the commit, so that a crash leaves the rest for the next cleaning
+
+
+def unknown_uploads(site: Site) -> set[str]:
+    with site.database.read() as session:
+        return site.uploads.digests() - {source.value for source in _stored(session).values()}
+
+
+def set_aside_unknown_logs(site: Site) -> None:
+    """An older database gives out the same version ids again, and their logs belong to other teams."""
+    with site.database.read() as session:
+        last = session.scalar(select(func.max(Version.id))) or 0
+    for path in list(site.logs.glob("version-*")):
+        if (named := re.match(r"version-(\d+)", path.name)) and int(named[1]) > last:
+            path.rename(path.with_name(f"unknown-{now():%Y%m%d%H%M%S}-{path.name}"))
 
 
 def _stored(session: Session) -> dict[int, Source]:

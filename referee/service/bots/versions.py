@@ -16,7 +16,6 @@ from referee.service.people.access import ORGANISER, Actor, key_of, need_reader,
 from referee.service.people.teams import find_team
 from referee.service.site import Site
 from referee.store.models import Bot, BotStatus, Version
-from referee.validation import check_name
 
 MAX_BOTS_A_TEAM = 200
 SAMPLE_SUFFIX = " (sample)"
@@ -49,22 +48,14 @@ class BotView(Struct):
     reason: str | None
 
 
-def submit(site: Site, actor: Actor, submission: Submission) -> BotView:
-    """A URL or a sample bot. `uploads.submit` takes every kind."""
-    need_sign_in(actor)
-    name = check_name(submission.name)
-    source = (
-        sample_source(submission.sample)
-        if submission.sample is not None
-        else url_source(submission.url or "")
-    )
-    if not source.hosted and not actor.organiser:
+def named_source(site: Site, actor: Actor, submission: Submission) -> Source:
+    """The sample bot or the URL that a submission names."""
+    if submission.sample is not None:
+        return sample_source(submission.sample)
+    source = url_source(submission.url or "")
+    if not actor.organiser:
         check_team_url(site, source)
-    with site.database.write() as session:
-        version = add_version(session, actor, claim_name(session, actor, name, submission.team), source)
-        view = view_of(version, actor)
-    site.changed()
-    return view
+    return source
 
 
 def claim_name(session: Session, actor: Actor, name: str, team_name: str | None = None) -> Bot:

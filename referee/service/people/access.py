@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Literal
 
 from msgspec import Struct
-from sqlalchemy import delete, or_, select
+from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from referee.errors import BadInput, Forbidden, NotSignedIn
@@ -92,28 +92,38 @@ def identify(site: Site, token: str) -> Actor:
     raise NotSignedIn("That token is not known here. The organiser can give you a new one.")
 
 
-def organiser_at_start(site: Site, given: str | None) -> tuple[str | None, str]:
-    """The organiser's token if one had to be made, and a new token for a sign-in link.
+class OrganiserTokens(Struct):
+    link: str
+    """A new token for a sign-in link."""
+    made: str | None
+    """The organiser's token, if one had to be made."""
+    given_is_revoked: bool
 
-    A `given` token replaces all that the organiser had before.
-    """
-    made = None
+
+def organiser_at_start(site: Site, given: str | None) -> OrganiserTokens:
+    """A new `given` token replaces all that the organiser had before. One that was revoked is ignored."""
+    made, given = None, (given or "").strip()
     with site.database.write() as session:
         session.execute(delete(Token).where(Token.expires_at < now()))
-        if given and given.strip():
-            found = find_token(session, given)
-            if found and found.role != "organiser":
-                raise BadInput("PIKK_ADMIN_TOKEN is somebody else's token on this site: choose another.")
-            if not found:
-                revoke_tokens(session, "organiser")
-                session.add(Token(hash=_hash(given), role="organiser"))
+        found = find_token(session, given) if given else None
+        if found and found.role not in ("organiser", "revoked"):
+            raise BadInput("PIKK_ADMIN_TOKEN is somebody else's token on this site: choose another.")
+        if given and not found:
+            _revoke_organiser(session)
+            session.add(Token(hash=_hash(given), role="organiser"))
         elif not session.scalar(select(Token).where(Token.role == "organiser", Token.expires_at.is_(None))):
             made = issue_token(session, "organiser")
-        return made, issue_token(session, "organiser", life=LINK_LIFE)
+        link = issue_token(session, "organiser", life=LINK_LIFE)
+        return OrganiserTokens(link, made, bool(found and found.role == "revoked"))
 
 
 def reset_organiser_token(site: Site) -> str:
     """For the command line alone: whoever can open the data is the organiser."""
     with site.database.write() as session:
-        revoke_tokens(session, "organiser")
+        _revoke_organiser(session)
         return issue_token(session, "organiser")
+
+
+def _revoke_organiser(session: Session) -> None:
+    """The hashes are kept, so that an old PIKK_ADMIN_TOKEN cannot bring its token back."""
+    session.execute(update(Token).where(Token.role == "organiser").values(role="revoked", expires_at=None))

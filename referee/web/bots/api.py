@@ -11,6 +11,7 @@ from referee.service.paging import Page, Paging
 from referee.service.results import queries
 from referee.web.api.routes import route
 from referee.web.auth import actor, site
+from referee.web.bodies import arrived
 
 
 class Log(Struct):
@@ -18,15 +19,15 @@ class Log(Struct):
 
 
 @route("POST", "/bots", "team", 201)
-def submit_bot(body: Submission, upload: IO[bytes] | None) -> BotView:
+def submit_bot(body: Submission, upload: IO[bytes] | None) -> uploads.Submitted:
     """Submit a bot, or a new version of one. It is `checking` until it has played its qualifying game."""
-    return uploads.submit(site(), actor(), body, upload)
+    return uploads.submit(site(), actor(), body, upload, arrived())
 
 
 @route("GET", "/platform", "team")
-def get_platform() -> uploads.Platform:
+def get_platform() -> uploads.UploadTerms:
     """What to build an image for, or why the site cannot take one, and how much room the team has."""
-    return uploads.get_platform(site(), actor())
+    return uploads.get_terms(site(), actor())
 
 
 @route("GET", "/bots", "reader")

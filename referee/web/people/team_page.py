@@ -12,6 +12,7 @@ from referee.service.people import teams
 from referee.service.people.access import need_sign_in
 from referee.web import auth
 from referee.web.auth import actor, site
+from referee.web.bodies import arrived
 from referee.web.pages.form_fields import asked_page, blueprint, every, go_to, show, text
 
 
@@ -21,10 +22,12 @@ def team() -> Response:
     if request.method != "POST":
         return _page()
     try:
-        bot = uploads.submit(site(), actor(), _submission(), _file())
+        bot = uploads.submit(site(), actor(), _submission(), _file(), arrived())
     except PikkError as refusal:
         return _page(refusal)
     flash(f"Version {bot.version} of {bot.name} is submitted.")
+    if bot.warning:
+        flash(bot.warning, "error")
     return go_to("forms.team")
 
 
@@ -63,7 +66,7 @@ def _page(refusal: PikkError | None = None) -> Response:
         refusal,
         bots=versions.list_bots(site(), actor(), asked_page(), mine=not organiser),
         samples=SAMPLES,
-        room=uploads.get_platform(site(), actor()),
+        room=uploads.get_terms(site(), actor()),
         takes_urls=organiser or bool(site().options.allowed_networks),
         leagues=[get_league(site(), actor(), league.id) for league in leagues if league.taking_entries],
         teams=every(lambda paging: teams.list_teams(site(), actor(), paging)) if organiser else [],

@@ -7,6 +7,8 @@ for (const meter of document.querySelectorAll("[data-upload]")) {
   const words = meter.querySelector("span");
   const button = form.querySelector("button");
   const megabytes = (bytes) => (bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 });
+  // That the version is submitted, and after it any league that it missed.
+  const outcome = "main > .notice-good, main > .notice-good + .notice-bad";
   const stay = (event) => event.preventDefault();
 
   const sending = (on) => {
@@ -25,9 +27,9 @@ for (const meter of document.querySelectorAll("[data-upload]")) {
 
   const answered = (reply) => {
     const page = reply.response;
-    const accepted = reply.status === 200 && page?.querySelector("main > .notice-good");
-    if (accepted) {
-      document.querySelector("main").prepend(accepted);
+    if (reply.status === 200 && page?.querySelector("main > .notice-good")) {
+      document.querySelector("main").prepend(...page.querySelectorAll(outcome));
+      document.querySelector("main > .notice-good + .notice-bad")?.scrollIntoView({ block: "center" });
       form.elements.file.value = "";
       return document.dispatchEvent(new CustomEvent("submitted", { detail: page }));
     }
@@ -40,7 +42,7 @@ for (const meter of document.querySelectorAll("[data-upload]")) {
     if (form.elements.source.value !== "file" || !file) return;
     event.preventDefault();
     event.stopPropagation();
-    document.querySelectorAll(".refusal, main > .notice-good").forEach((notice) => notice.remove());
+    document.querySelectorAll(`.refusal, ${outcome}`).forEach((notice) => notice.remove());
     if (file.size > meter.dataset.upload) {
       return refuse(`The file takes ${megabytes(file.size)} MB, and the limit is ${megabytes(meter.dataset.upload)} MB.`);
     }

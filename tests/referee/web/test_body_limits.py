@@ -65,16 +65,19 @@ def test_a_cookie_admits_no_large_body_to_the_api(site):
     assert answer(announce(site, "/api/v1/bots?name=x", MAX_BODY + 1, None, cookie))[0] == 401
 
 
-def test_a_team_sends_one_large_body_at_a_time_and_it_waits_on_the_data_disk(site):
+def test_a_teams_new_upload_replaces_one_that_has_gone_silent(site):
     token = site.team("Eager")
-    with announce(site, "/api/v1/bots?name=x", 10 * MAX_BODY, token) as first:
-        first.sendall(bytes(MAX_BODY))
-        eventually(lambda: spooled(site))
-        status, body = answer(announce(site, "/api/v1/bots?name=y", 10 * MAX_BODY, token))
-        assert (status, "another upload" in body) == (409, True)
-    eventually(lambda: spooled(site) is False)
+    first = announce(site, "/api/v1/bots?name=x", 10 * MAX_BODY, token)
+    first.sendall(bytes(MAX_BODY))
+    eventually(lambda: spooled(site))
     with announce(site, "/api/v1/bots?name=x", 10 * MAX_BODY, token, "Expect: 100-continue\r\n") as again:
         assert again.recv(100).startswith(b"HTTP/1.1 100")
+        status, body = answer(first)
+        assert (status, "replaced this one" in body) == (409, True)
+        eventually(lambda: spooled(site) is False)
+        again.sendall(bytes(MAX_BODY))
+        eventually(lambda: spooled(site))
+    eventually(lambda: spooled(site) is False)
 
 
 @pytest.mark.parametrize("content", [b"print(1)", bytes(MAX_BODY + 1)], ids=["small", "large"])

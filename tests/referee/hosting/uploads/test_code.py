@@ -54,15 +54,21 @@ def test_a_zip_is_unwrapped_down_to_its_outermost_bot_py(upload, bot, companion,
     assert untar(source_tar(path)) == {"bot/bot.py": bot.encode(), "bot/lib/bot.py": companion.encode()}
 
 
-def test_everything_belongs_to_root_and_anyone_can_read_it(upload):
+def test_everything_belongs_to_root_and_anyone_can_read_and_run_it(upload):
     path = upload(zipped(with_mode("bot.py", 0o104700), with_mode("data/é.txt", 0o100600)))
     with tarfile.open(fileobj=io.BytesIO(source_tar(path))) as written:
         assert [(m.name, m.mode, m.uid, m.gid) for m in written] == [
             ("bot", 0o755, 0, 0),
             ("bot/data", 0o755, 0, 0),
-            ("bot/bot.py", 0o644, 0, 0),
-            ("bot/data/é.txt", 0o644, 0, 0),
+            ("bot/bot.py", 0o755, 0, 0),
+            ("bot/data/é.txt", 0o755, 0, 0),
         ]
+
+
+def test_only_a_script_loses_its_windows_line_ends(upload):
+    files = {"bot.py": b"pass\r\n", "engine": b"#!/bin/sh\r\ntrue\r\n", "packed": b"#!/bin/sh\r\n\0\r\n"}
+    expected = files | {"engine": b"#!/bin/sh\ntrue\n"}
+    assert untar(source_tar(upload(zipped(*files.items())))) == {f"bot/{k}": v for k, v in expected.items()}
 
 
 REFUSED = {

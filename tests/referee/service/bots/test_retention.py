@@ -2,65 +2,25 @@
 
 import io
 import threading
-from contextlib import closing
-from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from referee.errors import Conflict
-from referee.league.settings import check_settings
-from referee.service.bots import platform, uploads, versions
+from referee.service.bots import uploads, versions
+from referee.service.bots.cleaner import LATEST_SECONDS, SOONEST_SECONDS, Cleaner
 from referee.service.bots.retention import free_uploads, wanted_sources
-from referee.service.leagues.ladders import LadderDraft, create_ladder
+from referee.service.bots.versions import read_log
 from referee.service.options import OptionChanges, change_options
-from referee.service.people import teams
-from referee.service.people.access import ORGANISER, identify
-from referee.service.site import Site
-from referee.store.columns import now
-from referee.store.models import Entry, League
-from tests.uploading import sha256, tiny_image
-
-
-@pytest.fixture
-def site(tmp_path, monkeypatch):
-    monkeypatch.setattr(platform, "architecture", lambda: "amd64")
-    with closing(Site(tmp_path)) as site:
-        site.team = identify(site, teams.create_team(site, ORGANISER, "Team").token)
-        yield site
-
-
-def image(mark):
-    return tiny_image("amd64", mark.encode())
-
-
-def add(site, content, status="ready", name="bot"):
-    uploads.submit(site, site.team, versions.Submission(name), io.BytesIO(content))
-    with site.database.write() as session:
-        versions.find_version(session, name, None).status = status
-    return sha256(content)
-
-
-def enter(site, status, ladder=None, closes_in=0):
-    """A league with the bot's newest version, which is fixed unless the league is open."""
-    ladder_id = ladder and create_ladder(site, ORGANISER, LadderDraft("Ladder")).id
-    league = League(name="L", status=status, settings=check_settings({}, 1, None), seeds=[], hidden=False)
-    league.entries_per_team, league.ladder_id = 1, ladder_id
-    league.closes_at, league.ended_at = now() + timedelta(closes_in), now() if status == "finished" else None
-    with site.database.write() as session:
-        version = versions.find_version(session, "bot", None)
-        session.add(league)
-        session.flush()
-        session.add(
-            Entry(league_id=league.id, bot=version.bot, version=None if status == "open" else version)
-        )
+from referee.service.people.access import ORGANISER
+from tests.referee.service.bots.stored_site import add, enter, image
+from tests.uploading import sha256
 
 
 def kept(site):
     """On the disk, and in the engine."""
     free_uploads(site)
-    return {path.name for path in site.uploads.folder.iterdir()}, {
-        source.value for source in wanted_sources(site)
-    }
+    return site.uploads.digests(), {source.value for source in wanted_sources(site)}
 
 
 def test_the_newest_ready_image_and_those_being_checked_are_kept(site):
@@ -109,9 +69,41 @@ def test_a_closed_league_keeps_the_image_that_it_would_fall_back_on(site):
     assert fallback in kept(site)[0]
 
 
-def test_a_file_that_a_crash_left_without_its_version_is_removed(site):
-    (site.uploads.folder / sha256(b"x")).write_bytes(b"x")
-    assert kept(site) == (set(), set())
+def test_a_file_that_the_database_does_not_know_is_kept_and_reported(site, caplog):
+    site.uploads.path(unknown := sha256(b"x")).write_bytes(b"x")
+    add(site, image("spent"), "rejected")
+    Cleaner(site, SimpleNamespace(keep_only_images=list)).clean()
+    assert site.uploads.digests() == {unknown}
+    assert "does not know 1 of the files" in caplog.text
+
+
+def test_a_log_that_the_database_does_not_know_is_kept_but_shown_to_no_team(site):
+    add(site, b"print(1)")
+    (site.logs / "version-1.log").write_text("ours")
+    (site.logs / "version-2.log").write_text("another team's")
+    Cleaner(site, None)
+    add(site, b"print(2)")
+    assert [read_log(site, site.team, "bot", number) for number in (1, 2)] == ["ours", ""]
+    assert {path.read_text() for path in site.logs.iterdir()} == {"ours", "another team's"}
+
+
+def test_the_cleaner_works_soon_after_a_change_and_seldom_without_one(site):
+    asked, clock = [], SimpleNamespace(now=0)
+    cleaner = Cleaner(site, SimpleNamespace(keep_only_images=asked.append), lambda: clock.now)
+
+    def cleans_after(seconds):
+        asked.clear()
+        clock.now += seconds
+        cleaner.clean()
+        return [{source.value for source in wanted} for wanted in asked]
+
+    assert cleans_after(0) == [set()]
+    add(site, image("old"))
+    new = add(site, image("new"))
+    assert cleans_after(SOONEST_SECONDS - 1) == []
+    assert (cleans_after(1), site.uploads.digests()) == ([{new}], {new})
+    assert cleans_after(LATEST_SECONDS - 1) == []
+    assert cleans_after(1) == [{new}]
 
 
 def test_an_upload_over_the_quota_first_frees_what_it_can(site):
@@ -120,6 +112,7 @@ def test_an_upload_over_the_quota_first_frees_what_it_can(site):
     add(site, image("b" * 600_000))
     with pytest.raises(Conflict, match="quota of 1 MB"):
         add(site, image("c" * 600_000))
+    assert site.uploads.digests() == {sha256(image("b" * 600_000))}
 
 
 def test_a_team_has_one_upload_in_hand_at_a_time(site):

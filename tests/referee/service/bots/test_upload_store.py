@@ -2,8 +2,14 @@
 
 from datetime import timedelta
 
+import pytest
+
+from referee.errors import DamagedUpload
 from referee.service.bots.upload_store import LONGEST_WAIT, UploadStore
+from referee.service.bots.uploads import source_file
+from referee.store.backup import back_up
 from referee.store.columns import now
+from tests.referee.service.bots.stored_site import add
 
 SECOND = timedelta(seconds=1)
 
@@ -24,3 +30,29 @@ def test_an_upload_is_not_waited_for_without_end(tmp_path):
         assert store.arrived_by(arrived)
         times.append(arrived + LONGEST_WAIT)
         assert not store.arrived_by(arrived)
+
+
+@pytest.mark.parametrize(
+    ("harm", "words"),
+    [
+        (lambda path: path.write_bytes(b"print("), "is damaged"),
+        (lambda path: path.write_bytes(b"print(2)"), "is damaged"),
+        (lambda path: path.unlink(), "is missing"),
+    ],
+    ids=["cut", "changed", "missing"],
+)
+def test_a_damaged_file_is_found_wherever_it_is_used_and_sending_it_again_repairs_it(
+    site, tmp_path, harm, words
+):
+    whole = add(site, b"print(0)", name="other")
+    harm(site.uploads.path(add(site, b"print(1)")))
+    with pytest.raises(DamagedUpload, match=words):
+        source_file(site, site.team, "bot", 1)
+    with pytest.raises(DamagedUpload, match=f"version 1 of bot .* {words}"):
+        back_up(site.folder, tmp_path / "first", None)
+    assert (tmp_path / "first/pikk.sqlite").exists()
+    assert (tmp_path / "first/uploads" / whole).read_bytes() == b"print(0)"
+
+    add(site, b"print(1)")
+    assert source_file(site, site.team, "bot", 1)[0].read_bytes() == b"print(1)"
+    back_up(site.folder, tmp_path / "second", None)

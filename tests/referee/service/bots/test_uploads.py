@@ -6,11 +6,19 @@ import json
 import os
 import threading
 import zipfile
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from secrets import token_hex
 
 import pytest
 from playwright.sync_api import expect
 
+from protocol.rules import Rules
+from referee.conformance.trial import try_bot
+from referee.errors import DamagedUpload
+from referee.hosting.conditions import Conditions
+from referee.hosting.machine import Machine
+from referee.hosting.sources import Source
 from tests.browser import page  # noqa: F401
 from tests.containers import docker
 from tests.referee.web.api_site import refused
@@ -93,6 +101,49 @@ def test_a_rejected_bot_exits_1_with_its_reason_and_its_source_is_kept_for_its_o
         assert source.namelist() == ["Dockerfile", "bot.py", "parts/a.py"]
     refused(site.call("GET", "/bots/é/♠/source", token=site.team("Curious")), 403)
     refused(site.call("GET", "/bots/é/♠/source", token=None), 401)
+
+
+def test_a_bot_can_run_a_program_of_its_own_from_a_folder_or_a_zip_made_on_windows(site, team, tmp_path):
+    bot_file(tmp_path / "bot.py", "subprocess.run(['./engine'], check=True); serve()")
+    (tmp_path / "engine").write_text("#!/bin/sh\ntrue\n")
+    (tmp_path / "engine").chmod(0o755)
+    done = site.submit(tmp_path, team, "--name", "folder with engine")
+    assert done.returncode == 0, done.stderr
+
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        for name in ("bot.py", "engine"):
+            member = zipfile.ZipInfo(f"mine\\{name}")
+            member.create_system, member.external_attr = 0, 0x20
+            archive.writestr(member, (tmp_path / name).read_bytes().replace(b"\n", b"\r\n"))
+    site.upload("from windows", zipped.getvalue(), team)
+    assert site.verdict("from windows")["reason"] is None
+
+
+def test_a_file_that_is_cut_short_is_not_loaded(base_image, tmp_path):
+    (tmp_path / "uploads").mkdir()
+    (tmp_path / "uploads" / sha256(KIT_BOT)).write_bytes(KIT_BOT[:20])
+    with (
+        closing(Machine(tmp_path, token_hex(8), 100)) as machine,
+        pytest.raises(DamagedUpload, match="damaged"),
+    ):
+        try_bot(Source("code", sha256(KIT_BOT)), "log", Conditions(Rules(), 2000, trial=True), machine)
+
+
+def test_a_late_upload_is_told_which_league_it_missed(site, team, page, tmp_path):  # noqa: F811
+    site.bot("tardy", team, sample="random")
+    league = site.league(["tardy"], name="The final", samples=["random"], sets=100_000)
+    eventually(lambda: site.get(f"/leagues/{league}")["status"] == "running")
+    site.post(f"/leagues/{league}/pause")
+    assert "does not play in: The final." in site.submit("heuristic", team, "--name", "tardy").stderr
+    page.goto(f"{site.url}/sign-in/{team}")
+    page.goto(f"{site.url}/team")
+    page.get_by_label("Bot name").fill("tardy")
+    page.get_by_label("File", exact=True).set_input_files(bot_file(tmp_path / "bot.py", "serve()"))
+    page.get_by_role("button", name="Submit the bot").click()
+    expect(page.get_by_role("alert")).to_contain_text("does not play in: The final.", timeout=60_000)
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    site.post(f"/leagues/{league}/cancel")
+    site.verdict("tardy")
 
 
 def test_a_gzipped_image_is_loaded_and_once_rejected_leaves_the_disk_and_the_engine(site, team):
