@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from referee.cli.files import read_toml
 from referee.errors import BadInput
-from referee.hosting.arguments import split_name
 from referee.validation import check_known, typed_value
 
 
@@ -25,7 +24,7 @@ class Config(Struct):
 
 
 def read_config(path: Path) -> Config:
-    """Paths in the file are relative to the file."""
+    """`out` is made relative to the file. The caller does the same for the bots."""
     table = {_key(key): value for key, value in read_toml(path).items()}
     check_known(f"setting in {path}:", table, Config.__struct_fields__)
     if isinstance(bots := table.get("bots"), dict):
@@ -37,7 +36,6 @@ def read_config(path: Path) -> Config:
     config.rules = {_key(key): value for key, value in config.rules.items()}
     if config.players is not None and config.rules.setdefault("players", config.players) != config.players:
         raise BadInput(f"{path} gives two different numbers of players.")
-    config.bots = [_beside(path, bot) for bot in config.bots]
     config.out = config.out and str(path.parent / Path(config.out).expanduser())
     return config
 
@@ -56,10 +54,3 @@ def parse_rules(pairs: Sequence[str], players: int | None) -> dict[str, object]:
 
 def _key(text: str) -> str:
     return text.strip().lower().replace("-", "_")
-
-
-def _beside(config: Path, bot: str) -> str:
-    name, source = split_name(bot)
-    if not source.lower().endswith(".py") or source.startswith("cmd:") or "://" in source:
-        return bot
-    return ("" if name is None else f"{name}=") + str(config.parent / Path(source.strip()).expanduser())

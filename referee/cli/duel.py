@@ -1,6 +1,5 @@
 """`pikk duel`"""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ import click
 from referee.cli.options import game_options, local_executor, machine_options, startup_option
 
 if TYPE_CHECKING:
-    from referee.local.duel import Duel
+    from referee.league.formats.duel import Duel
 
 DEFAULT_MARGIN = 30
 DEFAULT_MAX_GAMES = 4000
@@ -56,13 +55,16 @@ def duel(
     import msgspec
 
     from referee.cli.config import parse_rules
-    from referee.cli.progress import stop_requests
+    from referee.cli.progress import progress, stop_requests
     from referee.errors import BadInput
     from referee.hosting.conditions import check_startup
+    from referee.league.formats.duel import Duel
     from referee.league.settings import MAX_SETS, check_seed, check_settings
     from referee.local.contestants import parse_rivals
-    from referee.local.duel import Duel
+    from referee.local.duel import in_order
     from referee.local.folder import LeagueFolder
+    from referee.local.league import open_league
+    from referee.local.request import Request
     from referee.report.duel import duel_text
     from referee.validation import whole_number
 
@@ -72,20 +74,26 @@ def duel(
         raise BadInput("A duel needs a game of two sides: use --players 2 or 4, or pikk league for three.")
     if not 1 <= margin <= 400:
         raise BadInput(f"--margin must be from 1 to 400 Elo, not {margin:g}.")
-    entries = parse_rivals(*bots)
     seed = None if seed is None else check_seed(seed)
-    startup = check_startup(startup_seconds)
+    request = Request(parse_rivals(*bots), settings, seed, check_startup(startup_seconds), "duel")
 
     with ExitStack() as stack:
         path = out or Path(stack.enter_context(TemporaryDirectory(prefix="pikk-duel-")))
-        workers = local_executor(path, **machine)
+        executor, format_ = local_executor(path, **machine), Duel(margin)
         folder = stack.enter_context(LeagueFolder(path))
-        with closing(workers):
-            played = Duel(folder, entries, settings, seed, startup, workers, margin)
-            if games := 2 * played.evidence.sets:
-                click.echo(f"{out} already holds {games:,} of this duel's games.", err=True)
-            _play(played, stack.enter_context(stop_requests()))
-        result = played.result()
+        with closing(executor):
+            played = open_league(folder, request, format_, executor)
+            if earlier := played.stored_earlier():
+                click.echo(earlier, err=True)
+            stopping = stack.enter_context(stop_requests())
+            with progress(2 * sets, 2 * format_.sets) as show:
+                played.play(
+                    executor,
+                    lambda: show(2 * format_.sets, _score(format_)),
+                    stopping,
+                    in_order(format_, played.store),
+                )
+        result = format_.result(played.file.seed)
         report = msgspec.json.format(msgspec.json.encode(result))
         folder.write("duel.json", report + b"\n")
     click.echo(report if as_json else duel_text(result))
@@ -93,14 +101,6 @@ def duel(
         raise SystemExit(130)
 
 
-def _play(played: "Duel", stopping: Callable[[], bool]) -> None:
-    from referee.cli.progress import progress
-
-    evidence = played.evidence
-    with progress(played.games_total, 2 * evidence.sets) as show:
-
-        def report() -> None:
-            losses, draws, wins = evidence.losses_draws_wins
-            show(2 * evidence.sets, f"at most. {evidence.names[0]}: {wins} won, {draws} drawn, {losses} lost")
-
-        played.play(report, stopping)
+def _score(duel: "Duel") -> str:
+    losses, draws, wins = duel.losses_draws_wins
+    return f"at most. {duel.names[0]}: {wins} won, {draws} drawn, {losses} lost"

@@ -46,10 +46,12 @@ def league(
     from referee.cli.config import Config, parse_rules, read_config
     from referee.cli.progress import progress, stop_requests
     from referee.hosting.conditions import check_startup
+    from referee.league.formats.round_robin import RoundRobin
     from referee.league.settings import check_seed, check_settings
     from referee.local.contestants import parse_contestants
     from referee.local.folder import LeagueFolder
-    from referee.local.league import LocalLeague
+    from referee.local.league import open_league
+    from referee.local.request import Request
 
     memory = {key: options.pop(key) for key in ("bot_memory_mb", "memory_budget_mb")}
     config = read_config(config_path) if config_path else Config()
@@ -61,25 +63,27 @@ def league(
     settings = check_settings(
         config.rules | parse_rules(rules, options["players"]), config.sets, config.deadline_ms
     )
-    entries = parse_contestants(bots or config.bots, settings.rules)
+    beside = config_path.parent if config_path and not bots else None
+    contestants = parse_contestants(bots or config.bots, settings.rules, beside)
     seed = None if config.seed is None else check_seed(str(config.seed))
-    startup = check_startup(config.startup_seconds)
+    request = Request(contestants, settings, seed, check_startup(config.startup_seconds))
 
     out = Path(config.out or DEFAULT_OUT)
-    workers = local_executor(out, workers=config.workers, **memory)
-    with LeagueFolder(out) as folder, closing(workers):
-        played = LocalLeague(folder, entries, settings, seed, startup, workers)
-        if played.tally.games:
-            click.echo(f"{out} already holds {played.tally.games:,} of this league's games.", err=True)
+    executor = local_executor(out, workers=config.workers, **memory)
+    with LeagueFolder(out) as folder, closing(executor):
+        played = open_league(folder, request, RoundRobin(), executor)
+        if earlier := played.stored_earlier():
+            click.echo(earlier, err=True)
         with stop_requests() as stopping, progress(played.games_total, played.tally.games) as show:
             try:
-                played.play(lambda: show(played.tally.games, ""), stopping)
+                played.play(executor, lambda: show(played.tally.games, ""), stopping)
             finally:
-                workers.close()
                 _write_standings(played, folder)
-    if not played.planner.finished:
+    if not played.planner.complete:
         click.echo(f"Stopped after {played.tally.games:,} games. The same command resumes.", err=True)
         raise SystemExit(130)
+    for name, reason in played.planner.absent.items():
+        click.echo(f"{name}: {reason}", err=True)
     _print_standings(played, folder, as_json)
 
 
@@ -96,7 +100,7 @@ def _write_standings(played: "LocalLeague", folder: "LeagueFolder") -> None:
         games_done=played.tally.games,
         games_total=played.games_total,
         seed_hash=file.seed_hash,
-        seed=file.seed if played.planner.finished else None,
+        seed=file.seed if played.file.finished_games else None,
         seed_typed=file.seed_typed,
         unisolated=frozenset(bot.name for bot in file.bots if not bot.isolated),
     )

@@ -15,18 +15,24 @@ _MOST_SHOWN = 100
 def verify(file: Path, seeds: tuple[str, ...]) -> None:
     """Replay game records by the rules.
 
-    The deals are checked too if league.json lies beside FILE, or --seed is given.
+    The deals are checked too if league.json lies beside FILE, or --seed is given. With league.json,
+    a finished league's games.jsonl must also hold every set.
     """
+    from itertools import islice
+
     from referee.cli.files import read_records
     from referee.errors import BadInput
     from referee.game.records import Record
     from referee.game.verify import verdicts
-    from referee.local.folder import read_league_file
+    from referee.local.completeness import Completeness
+    from referee.local.folder import LeagueFolder
 
-    rules = None
-    if not seeds and (beside := file.parent / "league.json").exists():
-        league = read_league_file(beside)
+    folder = LeagueFolder(file.parent)
+    rules = whole = None
+    if not seeds and (league := folder.league_file()):
         seeds, rules = (league.seed,), league.rules
+        # Another file in the league's folder may well hold only some of its games.
+        whole = Completeness(folder, league) if file.name == folder.games.name else None
 
     games = wrong = 0
     for record, problem in verdicts(read_records(file, Record), seeds, rules):
@@ -34,7 +40,17 @@ def verify(file: Path, seeds: tuple[str, ...]) -> None:
         wrong += bool(problem)
         if problem and wrong <= _MOST_SHOWN:
             click.echo(f"Game {record.id!r} is wrong: {problem}.")
+        elif whole and not problem:
+            whole.add(record)
     if wrong:
         raise BadInput(f"{wrong:,} of the {games:,} games in {file} {'is' if wrong == 1 else 'are'} wrong.")
+    if whole and games < whole.games_played:
+        for sentence in islice(whole.missing(), _MOST_SHOWN):
+            click.echo(sentence)
+        raise BadInput(
+            f"{file} holds {games:,} games, but its league played {whole.games_played:,}: some are missing."
+        )
     deals = "and were dealt from the seed" if seeds else "but without the seed their deals were not checked"
     click.echo(f"All {games:,} games follow the rules, {deals}.")
+    if whole and not whole.games_played:
+        click.echo("The league has not finished, so it cannot be known whether a set is missing.")

@@ -1,4 +1,4 @@
-"""The one dispatcher. It shares the workers among leagues, and each URL's `concurrency` among batches."""
+"""Sends the leagues' batches to an executor. It shares the workers among leagues, and each URL among batches."""
 
 import queue
 import threading
@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from referee.execution.executor import Executor
 from referee.hosting.sources import Source
 from referee.league.batch import Batch, Need, Outcome, PlayedSet
-from referee.league.planner import Capacity, Planner
+from referee.league.batch_size import BATCH_SECONDS, Capacity
+from referee.league.planner import Planner
 
 
 @dataclass(eq=False)
@@ -20,18 +21,36 @@ class ActiveLeague:
     store: Callable[[PlayedSet], None]
     held: bool = False
     """No new batch is sent, and those that are out finish."""
+    stopping: bool = False
+    """No new batch is sent, and those that are out end with the sets that are in play."""
     batches: int = 0
     seconds_used: float = 0
 
+    @property
+    def may_send(self) -> bool:
+        return not (self.held or self.stopping)
+
+
+@dataclass
+class _Dispatched:
+    batch: Batch
+    league: ActiveLeague
+    sent_at: float
+    winding_down: bool = False
+
 
 class Dispatcher:
-    def __init__(self, executor: Executor) -> None:
+    """All but `wake` and `share_of` must be called from one thread."""
+
+    def __init__(self, executor: Executor, clock: Callable[[], float] = time.monotonic) -> None:
         self.executor = executor
         self.leagues: list[ActiveLeague] = []
         self.counts: Counter[str] = Counter()
-        self._out: dict[str, tuple[Batch, ActiveLeague]] = {}
+        self._clock = clock
+        self._out: dict[str, _Dispatched] = {}
+        self._reports: queue.SimpleQueue[tuple[str, PlayedSet | Outcome] | None] = queue.SimpleQueue()
         self._reserved: Counter[str] = Counter()
-        self._news: queue.SimpleQueue[tuple[str, PlayedSet | Outcome] | None] = queue.SimpleQueue()
+        """The requests that may be open at each URL."""
         self._wanted: Counter[str] = Counter()
         self._shares_changed = threading.Condition()
 
@@ -48,14 +67,14 @@ class Dispatcher:
     def remove(self, league: ActiveLeague) -> None:
         """Call off whatever of this league is still out."""
         self.leagues.remove(league)
-        for batch, owner in self._out.values():
-            if owner is league:
-                self.executor.cancel(batch.id)
+        for out in self._out.values():
+            if out.league is league:
+                self.executor.cancel(out.batch.id)
         self.executor.retire(league.planner.plan.key)
 
     def wake(self) -> None:
-        """End the wait in `step`. Any thread may call this."""
-        self._news.put(None)
+        """End the wait in `step`."""
+        self._reports.put(None)
 
     @contextmanager
     def share_of(self, source: Source) -> Iterator[None]:
@@ -63,8 +82,8 @@ class Dispatcher:
         endpoint = source.endpoint
 
         def free() -> bool:
-            entrants = (e for batch, _ in self._out.values() for e in batch.entrants if not e.source.hosted)
-            limit = min((e.info.concurrency for e in entrants if e.source.endpoint == endpoint), default=1)
+            remote = (e for out in self._out.values() for e in out.batch.entrants if not e.source.hosted)
+            limit = min((e.info.concurrency for e in remote if e.source.endpoint == endpoint), default=1)
             return self._reserved[endpoint] < limit
 
         with self._shares_changed:
@@ -82,49 +101,63 @@ class Dispatcher:
 
     def step(self, patience: float = 0.25) -> None:
         """Send out what can be played, then deal with what has come back."""
-        with self._shares_changed:
-            while self._send_one():
-                pass
+        # `complete` has a format choose its next pairings, which may be slow, so it is asked outside the lock.
+        waiting = [league for league in self.leagues if league.may_send and not league.planner.complete]
+        while self._send_one(waiting):
+            pass
+        self._wind_down(waiting)
         with suppress(queue.Empty):
-            self._receive(self._news.get(timeout=patience))
-        for _ in range(self._news.qsize()):
-            self._receive(self._news.get())
+            self._receive(self._reports.get(timeout=patience))
+        for _ in range(self._reports.qsize()):
+            self._receive(self._reports.get())
 
-    def _send_one(self) -> bool:
+    def _send_one(self, waiting: list[ActiveLeague]) -> bool:
         executor = self.executor
         offers = next((need for need in reversed(Need) if executor.can_take(need)), None)
         if offers is None:
             return False
-        room = Capacity(max(1, executor.slots), offers, self._reserved + self._wanted)
-        for league in sorted(self.leagues, key=lambda league: (league.batches, league.seconds_used)):
-            if not league.held and (batch := league.planner.next_batch(room, time.monotonic())):
-                self._send(batch, league)
-                return True
-        return False
-
-    def _send(self, batch: Batch, league: ActiveLeague) -> None:
-        self._out[batch.id] = batch, league
-        self._reserved += _shares(batch)
+        slots, now = max(1, executor.slots), self._clock()
+        with self._shares_changed:
+            capacity = Capacity(slots, offers, self._reserved + self._wanted)
+            for league in sorted(waiting, key=lambda league: (league.batches, league.seconds_used)):
+                if batch := league.planner.next_batch(capacity, now):
+                    self._out[batch.id] = _Dispatched(batch, league, now)
+                    self._reserved += _shares(batch)
+                    break
+            else:
+                return False
         league.batches += 1
-        self.executor.submit(batch, lambda news: self._news.put((batch.id, news)))
+        executor.submit(batch, lambda report: self._reports.put((batch.id, report)))
+        return True
+
+    def _wind_down(self, waiting: list[ActiveLeague]) -> None:
+        """End the batches that are no longer wanted, and the long ones while another league has no table."""
+        starved = any(not league.batches and not league.planner.paused for league in waiting)
+        for out in self._out.values():
+            long = starved and self._clock() - out.sent_at > 2 * BATCH_SECONDS
+            if not out.winding_down and (
+                long or out.league.stopping or not out.league.planner.wants(out.batch)
+            ):
+                out.winding_down = True
+                self.executor.wind_down(out.batch.id)
 
     def _receive(self, item: tuple[str, PlayedSet | Outcome] | None) -> None:
         if not item:
             return
-        batch_id, news = item
-        batch, league = self._out[batch_id]
-        if isinstance(news, Outcome):
+        batch_id, report = item
+        batch, league = self._out[batch_id].batch, self._out[batch_id].league
+        if isinstance(report, Outcome):
             with self._shares_changed:
                 del self._out[batch_id]
                 self._reserved -= _shares(batch)
                 self._shares_changed.notify_all()
-            self.counts["failed" if news.failure else "played" if news.seconds else "cut_short"] += 1
+            self.counts["failed" if report.failure else "played" if report.seconds else "cut_short"] += 1
             league.batches -= 1
-            league.seconds_used += news.seconds
-            league.planner.close(batch, news, time.monotonic())
-        elif league.planner.accept(batch, news):
+            league.seconds_used += report.seconds
+            league.planner.close(batch, report, self._clock())
+        elif league.planner.accept(batch, report):
             self.counts["sets"] += 1
-            league.store(news)
+            league.store(report)
 
 
 def _shares(batch: Batch) -> Counter[str]:

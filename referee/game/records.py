@@ -1,16 +1,13 @@
 """The game record: one line of `games.jsonl`. `protocol/schemas/record.json` defines it."""
 
-from collections.abc import Iterable, Iterator
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 
 from protocol.cards import Card
 from protocol.messages import FaultKind
 from protocol.rules import Rules
 from protocol.scoring import Reason
-from referee.errors import BadInput
 
 
 class HandRecord(Struct, omit_defaults=True):
@@ -106,18 +103,3 @@ class Summary(Struct, gc=False):
             raise ValueError("a fault names a seat that is not at the table")
         if self.absent and max(self.absent) >= sides:
             raise ValueError("`absent` names a side that is not at the table")
-
-
-Shape = TypeVar("Shape")
-
-
-def read_lines(lines: Iterable[str], shape: type[Shape], source: str) -> Iterator[Shape]:
-    """Decode one record from each line that is not blank."""
-    decode = msgspec.json.Decoder(shape).decode
-    for number, line in enumerate(lines, 1):
-        if not line or line.isspace():
-            continue
-        try:
-            yield decode(line)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise BadInput(f"Line {number} of {source} is not a game record: {error}.") from None

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 from secrets import token_hex
 
 import psutil
@@ -57,7 +56,7 @@ class LocalProcess:
             self._popen = subprocess.Popen(
                 _command(source),
                 shell=source.kind == "cmd",
-                cwd=Path(source.value).parent if source.kind == "python" else None,
+                cwd=source.working_folder,
                 env=environment | {MARK: self._mark},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

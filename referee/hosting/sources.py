@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ SAMPLES = ("random", "heuristic", "search")
 MAX_URL = 2000
 
 
-class Source(Struct, frozen=True):
+class Source(Struct, frozen=True, omit_defaults=True):
     kind: Literal["sample", "url", "python", "cmd", "docker", "image", "code"]
     value: str
     """For an uploaded `image` or `code`, the name of its file."""
@@ -23,6 +24,12 @@ class Source(Struct, frozen=True):
     """The networks that a team's URL may lead to."""
     image: str | None = None
     """For `docker`, the image's id. For `code`, the runtime image, if it is not our own."""
+    folder: str | None = None
+    """Where a `cmd` runs."""
+
+    @property
+    def working_folder(self) -> Path:
+        return Path(self.value).parent if self.kind == "python" else Path(self.folder or ".").absolute()
 
     @property
     def contained(self) -> bool:
@@ -50,13 +57,19 @@ class Source(Struct, frozen=True):
     @property
     def endpoint(self) -> str:
         """The same for two spellings of one URL, which must share the bot's `concurrency`."""
-        return f"{self.address.host_and_port} {self.address.head('GET', '').decode()}"
+        return _endpoint(self.value)
 
     def fingerprint(self) -> str:
-        """Changes when the bot does, as far as we can see."""
+        """Changes with the image, the command, the URL or the main Python file."""
         text = (self.image or self.value).encode(errors="replace")
         content = Path(self.value).read_bytes() if self.kind == "python" else text
         return hashlib.sha256(self.kind.encode() + content).hexdigest()[:16]
+
+
+@lru_cache(maxsize=1024)
+def _endpoint(url: str) -> str:
+    address = Address(url)
+    return f"{address.host_and_port} {address.head('GET', '').decode()}"
 
 
 def sample_source(name: str) -> Source:

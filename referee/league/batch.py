@@ -1,4 +1,4 @@
-"""The unit of work: some sets of one match. Plain data goes in, and records come out."""
+"""The unit of work, which is some sets of one match, and what is reported of it."""
 
 from collections.abc import Callable
 from enum import IntEnum

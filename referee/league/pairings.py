@@ -1,8 +1,12 @@
 """Who meets whom, and in which round. No bot plays twice in one round."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from functools import lru_cache
 from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
 
 Pairing = tuple[str, ...]
 Group = tuple[int, ...]
@@ -11,10 +15,33 @@ EVERY_TRIPLE_UP_TO = 8
 
 
 def rounds(names: Iterable[str], sides: int) -> list[list[Pairing]]:
-    """One pass of the league. It depends only on the names, and not on their order."""
+    """One pass of a round robin. It depends only on the names, and not on their order."""
     bots = sorted(names)
-    groups = _circle(len(bots)) if sides == 2 else _pack(_triples(len(bots)))
-    return [[tuple(bots[index] for index in sorted(group)) for group in round_] for round_ in groups]
+    return [
+        [tuple(bots[index] for index in sorted(group)) for group in round_]
+        for round_ in _rounds(len(bots), sides)
+    ]
+
+
+def rounds_a_pass(count: int, sides: int) -> int:
+    return len(_rounds(count, sides))
+
+
+def sets_a_pass(names: Iterable[str], withdrawn: Container[str], sides: int) -> int:
+    playing = np.array([name not in withdrawn for name in sorted(names)], bool)
+    return int(playing[groups_a_pass(len(playing), sides)].all(axis=1).sum())
+
+
+@lru_cache(maxsize=32)
+def groups_a_pass(count: int, sides: int) -> NDArray[np.int16]:
+    """A row for each pairing of one pass, with its bots numbered in order of name."""
+    groups = list(combinations(range(count), 2)) if sides == 2 else _triples(count)
+    return np.array(groups, np.int16).reshape(-1, sides)
+
+
+@lru_cache(maxsize=8)
+def _rounds(count: int, sides: int) -> list[list[Group]]:
+    return _circle(count) if sides == 2 else _pack(_triples(count))
 
 
 def _circle(count: int) -> list[list[Group]]:

@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from protocol.messages import Info
 from protocol.rules import Rules
 from referee.errors import BadInput, BotDown
-from referee.hosting.arguments import parse_source, split_name
+from referee.hosting.arguments import default_name, parse_source, split_name
 from referee.hosting.conditions import Conditions
 from referee.hosting.cores import usable_cores
 from referee.hosting.machine import Machine
@@ -27,16 +27,16 @@ from referee.validation import MAX_NAME, check_name
 class Contestant(Struct, frozen=True):
     name: str
     source: Source
-    provisional: bool = False
+    name_from_url: bool = False
     """The name is made from a URL, and gives way to the one that the bot reports."""
 
 
-def parse_contestants(bots: Sequence[str], rules: Rules) -> list[Contestant]:
-    """With no bot named, the sample bots play."""
-    contestants = [parse_contestant(bot) for bot in bots or SAMPLES]
+def parse_contestants(bots: Sequence[str], rules: Rules, folder: Path | None = None) -> list[Contestant]:
+    """With no bot named, the sample bots play. Paths and commands start from `folder`."""
+    contestants = [parse_contestant(bot, folder) for bot in bots or SAMPLES]
     check_entrants(
         [
-            contestant.source.shown if contestant.provisional else contestant.name
+            contestant.source.shown if contestant.name_from_url else contestant.name
             for contestant in contestants
         ],
         rules,
@@ -47,7 +47,7 @@ def parse_contestants(bots: Sequence[str], rules: Rules) -> list[Contestant]:
 def parse_rivals(first: str, second: str) -> list[Contestant]:
     """The two bots of a duel. Namesakes are numbered, unless they are URLs that their paths tell apart."""
     one, other = contestants = [parse_contestant(first), parse_contestant(second)]
-    paths_differ = one.provisional and other.provisional and one.source.shown != other.source.shown
+    paths_differ = one.name_from_url and other.name_from_url and one.source.shown != other.source.shown
     if one.name.casefold() != other.name.casefold() or paths_differ:
         return contestants
     return [
@@ -55,30 +55,15 @@ def parse_rivals(first: str, second: str) -> list[Contestant]:
     ]
 
 
-def parse_contestant(bot: str) -> Contestant:
-    name, text = split_name(bot)
-    source = parse_source(text)
+def parse_contestant(bot: str, folder: Path | None = None) -> Contestant:
+    name, text = split_name(bot, folder)
+    source = parse_source(text, folder)
     if name is not None:
         return Contestant(check_name(name), source)
     if source.kind == "url":
         # The path is left out unless it is needed, for it may be what keeps the bot private.
-        return Contestant(check_name(urlsplit(source.shown).netloc[:MAX_NAME]), source, provisional=True)
-    return Contestant(check_name(_own_name(source)[:MAX_NAME]), source)
-
-
-def _own_name(source: Source) -> str:
-    if source.kind == "python":
-        path = Path(source.value)
-        return path.parent.name if path.stem == "bot" and path.parent.name else path.stem
-    if source.kind == "cmd":
-        words = [
-            Path(word.strip("\"'")) for word in source.value.split() if "=" not in word and word[0] != "-"
-        ]
-        files = [word for word in words[1:] if word.suffix]
-        return (files or words or [Path("bot")])[0].stem or "bot"
-    if source.kind == "docker":
-        return source.value.removeprefix("sha256:").rpartition("/")[2].removesuffix(":latest")
-    return source.value
+        return Contestant(check_name(urlsplit(source.shown).netloc[:MAX_NAME]), source, name_from_url=True)
+    return Contestant(check_name(default_name(source)[:MAX_NAME]), source)
 
 
 def greet_all(
@@ -101,7 +86,7 @@ def greet_all(
             results.put((index, met))
         except BotDown as down:
             where = "" if contestant.source.hosted else f" at {contestant.source.shown}"
-            name = "" if contestant.provisional else f" {contestant.name}"
+            name = "" if contestant.name_from_url else f" {contestant.name}"
             results.put((index, BotDown(f"The bot{name}{where} {str(down).rstrip('.')}.")))
         except Exception as error:
             results.put((index, error))
@@ -126,7 +111,7 @@ def _final_names(contestants: Sequence[Contestant], infos: Sequence[Info]) -> li
             contestant.name,
             _usable(contestant.source.shown.partition("://")[2].rstrip("/")),
         ]
-        if contestant.provisional
+        if contestant.name_from_url
         else [contestant.name]
         for contestant, info in zip(contestants, infos)
     ]

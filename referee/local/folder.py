@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import filelock
 import msgspec
@@ -12,7 +13,10 @@ from msgspec import Struct
 
 from protocol.rules import Rules
 from referee.errors import BadInput
-from referee.game.records import Origin, Summary, read_lines
+from referee.game.records import Origin, Summary
+from referee.record_lines import RecordLine, TornLine, read_record_lines
+
+Shape = TypeVar("Shape")
 
 
 class StoredBot(Struct, frozen=True):
@@ -20,6 +24,8 @@ class StoredBot(Struct, frozen=True):
     source: str
     fingerprint: str
     isolated: bool
+    files: dict[str, str] = {}
+    """The hash of each file that it is made of, by its path from the bot's folder."""
 
 
 class LeagueFile(Struct, frozen=True):
@@ -31,17 +37,12 @@ class LeagueFile(Struct, frozen=True):
     seed: str
     seed_hash: str
     seed_typed: bool
+    finished_games: int | None = None
+    """How many games it had when it finished."""
 
 
 class StoredGame(Summary, kw_only=True):
     origin: Origin
-
-
-def read_league_file(path: Path) -> LeagueFile:
-    try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=LeagueFile)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is damaged: {error}.") from None
 
 
 class LeagueFolder:
@@ -61,18 +62,35 @@ class LeagueFolder:
     def __exit__(self, *_: object) -> None:
         self._lock.release()
 
-    def settings(self) -> LeagueFile | None:
-        if (path := self.path / "league.json").exists():
-            return read_league_file(path)
+    def read(self, name: str, shape: type[Shape]) -> Shape | None:
+        if not (path := self.path / name).exists():
+            return None
+        try:
+            return msgspec.json.decode(path.read_text("utf-8-sig"), type=shape)
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{path} is damaged: {error}.") from None
+
+    def league_file(self) -> LeagueFile | None:
+        return self.read("league.json", LeagueFile)
+
+    def league_to_resume(self) -> LeagueFile | None:
+        if file := self.league_file():
+            return file
         if self.games.exists() and self.games.stat().st_size:
             raise BadInput(
                 f"{self.path} holds games but no league.json to resume from: choose another --out."
             )
         return None
 
-    def write(self, name: str, content: bytes) -> None:
+    def save(self, file: LeagueFile) -> None:
+        """Only its owner can read it, because it holds the seed."""
+        self.write("league.json", msgspec.json.format(msgspec.json.encode(file)) + b"\n", 0o600)
+
+    def write(self, name: str, content: bytes, mode: int = 0o666) -> None:
         """Replace a file whole or not at all."""
         draft = self.path / f".{name}.part"
+        draft.unlink(missing_ok=True)
+        draft.touch(mode)
         with draft.open("wb") as file:
             file.write(content)
             os.fsync(file.fileno())
@@ -89,42 +107,23 @@ class LeagueFolder:
     def stored_sets(self, sides: int) -> Iterator[list[StoredGame]]:
         """The whole sets. What a kill left of one more, at the end of the file, is cut off."""
         self.games.touch()
-        read = kept = 0
-        unended = False
-
-        def lines() -> Iterator[str]:
-            nonlocal read, unended
-            with self.games.open("rb") as file:
-                for line in file:
-                    if not line.endswith(b"\n") and _is_torn(line):
-                        return
-                    read += len(line)
-                    unended = not line.endswith(b"\n")
-                    yield line.decode("utf-8-sig", errors="replace")
-
-        games = ((game, read) for game in read_lines(lines(), StoredGame, str(self.games)))
-        broken = None
-        for set_id, group in groupby(games, key=lambda pair: pair[0].set):
-            found, ends = zip(*group)
-            rotations = sorted(game.origin.rotation for game in found)
-            if broken or len(found) > sides or len({*rotations}) != len(found):
+        last = broken = None
+        for set_id, group in groupby(self._lines(), key=lambda line: line.record.set):
+            lines = list(group)
+            rotations = {line.record.origin.rotation for line in lines}
+            if broken or len(lines) > sides or len(rotations) != len(lines):
                 raise BadInput(
                     f"{self.games} is damaged: set {broken or set_id} does not have its {sides} games."
                 )
-            if len(found) < sides:
+            if len(lines) < sides:
                 broken = set_id
             else:
-                kept = ends[-1]
-                yield list(found)
-        os.truncate(self.games, kept)
-        if unended and not broken:
+                last = lines[-1]
+                yield [line.record for line in lines]
+        os.truncate(self.games, last.end if last else 0)
+        if last and not last.ended:
             self.append([])
 
-
-def _is_torn(line: bytes) -> bool:
-    """Whether a last line with no end is the start of a record that we were writing."""
-    try:
-        msgspec.json.decode(line)
-    except (ValueError, RecursionError):
-        return line[:1] in b"{\0"
-    return False
+    def _lines(self) -> Iterator[RecordLine[StoredGame]]:
+        with suppress(TornLine):
+            yield from read_record_lines(self.games, StoredGame)

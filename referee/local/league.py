@@ -11,12 +11,14 @@ from referee.errors import BadInput, RefereeFailure
 from referee.execution.dispatcher import ActiveLeague, Dispatcher
 from referee.execution.local_executor import LocalExecutor
 from referee.game.deals import hash_of
-from referee.hosting.conditions import Conditions
 from referee.league.batch import Entrant, PlayedSet
-from referee.league.planner import Plan, Planner
-from referee.league.settings import Settings, check_entrants
+from referee.league.plan import Format, Plan
+from referee.league.planner import Planner
+from referee.league.settings import check_entrants
+from referee.local.bot_files import BotFiles
 from referee.local.contestants import Contestant, greet_all
 from referee.local.folder import LeagueFile, LeagueFolder, StoredBot, StoredGame
+from referee.local.request import Request, as_stored
 from referee.ratings.tally import Tally
 
 _KEY = "league"
@@ -24,128 +26,113 @@ _stored_game = msgspec.json.Decoder(StoredGame).decode
 
 
 class LocalLeague:
-    """Made before any game: the bots have answered, and the stored games have been counted."""
-
-    word = "league"
-
     def __init__(
-        self,
-        folder: LeagueFolder,
-        contestants: Sequence[Contestant],
-        settings: Settings,
-        seed: str | None,
-        startup_seconds: float,
-        workers: LocalExecutor,
+        self, folder: LeagueFolder, file: LeagueFile, planner: Planner, files: dict[str, BotFiles]
     ) -> None:
+        self.folder, self.file, self.planner = folder, file, planner
         self.tally = Tally()
-        self._folder = folder
-        self._workers = workers
-        conditions = Conditions(settings.rules, settings.deadline_ms, startup_seconds)
-
-        if stored := folder.settings():
-            contestants = _as_stored(contestants, stored, settings, seed, folder, self.word)
-            self.file = stored
-            # The records are read first, so that a finished league needs none of its bots.
-            unmet = tuple(Entrant(contestant.name, contestant.source, Info(1)) for contestant in contestants)
-            self.planner = Planner(Plan(_KEY, unmet, conditions, settings.sets, ((1, stored.seed),)))
-            self._restore()
-            if not self.finished:
-                workers.warm_up()
-                met = tuple(greet_all(contestants, _KEY, conditions, workers.machine))
-                self.planner.revise(structs.replace(self.planner.plan, entrants=met))
-            return
-
-        workers.warm_up()
-        entrants = greet_all(contestants, _KEY, conditions, workers.machine)
-        check_entrants([entrant.name for entrant in entrants], settings.rules)
-        bots = [StoredBot(e.name, e.source.shown, e.source.fingerprint(), e.source.hosted) for e in entrants]
-        secret = seed or secrets.token_hex(32)
-        self.file = LeagueFile(
-            1, bots, settings.rules, settings.sets, settings.deadline_ms, secret, hash_of(secret), bool(seed)
-        )
-        folder.write("league.json", msgspec.json.format(msgspec.json.encode(self.file)) + b"\n")
-        self.planner = Planner(Plan(_KEY, tuple(entrants), conditions, settings.sets, ((1, secret),)))
+        self._files = files
+        for games in folder.stored_sets(file.rules.sides):
+            origin = games[0].origin
+            ours = origin.seed_hash == file.seed_hash and origin.set_number <= file.sets
+            if not ours or not planner.restore(origin.pairing, origin.set_number, origin.round, games):
+                raise BadInput(
+                    f"{folder.games} is damaged: set {games[0].set} is repeated, or not of this league."
+                )
+            self.tally.add_set(games)
+        self.games_before = self.tally.games
 
     @property
     def games_total(self) -> int:
         return self.planner.sets_total * self.file.rules.sides
 
-    @property
-    def finished(self) -> bool:
-        return self.planner.finished
+    def stored_earlier(self) -> str | None:
+        """A sentence for the reader of results that this run did not play."""
+        if not self.games_before:
+            return None
+        sentence = f"{self.folder.path} already holds {self.games_before:,} games, which were stored earlier."
+        unknown = [entrant.name for entrant in self.planner.plan.entrants if not self._is_known(entrant)]
+        if unknown:
+            sentence += (
+                f" Pikk cannot tell whether {' or '.join(unknown)} has changed: if so, choose another --out."
+            )
+        return sentence
 
-    def play(self, on_progress: Callable[[], None], stopping: Callable[[], bool]) -> None:
-        dispatcher = Dispatcher(self._workers)
-        dispatcher.add(ActiveLeague(self.planner, self._store))
-        while not self.finished and not stopping():
-            dispatcher.step()
-            on_progress()
-            if self.planner.paused and not dispatcher.busy and not self.finished:
-                raise RefereeFailure(
-                    f"{self.planner.paused} The {self.word} is paused after three such failures, "
-                    "and the same command resumes it."
+    def play(
+        self,
+        executor: LocalExecutor,
+        on_progress: Callable[[], None],
+        stopping: Callable[[], bool],
+        store: Callable[[PlayedSet], None] | None = None,
+    ) -> None:
+        """Play what is missing, and close the executor."""
+        planner = self.planner
+        if planner.complete:
+            return self._save(self.file.bots)
+        self._save([structs.replace(bot, files=self._files[bot.name].code) for bot in self.file.bots])
+        dispatcher = Dispatcher(executor)
+        dispatcher.add(ActiveLeague(planner, store or self.store))
+        try:
+            while not planner.complete and not stopping():
+                dispatcher.step()
+                on_progress()
+                if not dispatcher.busy and planner.paused:
+                    raise RefereeFailure(f"{planner.paused} The same command resumes.")
+        finally:
+            executor.close()
+            self.folder.sync()
+            self._save(
+                [structs.replace(b, files=self._files[b.name].code_and_inputs()) for b in self.file.bots]
+            )
+
+    def store(self, played: PlayedSet) -> None:
+        games = [_stored_game(record) for record in played.records]
+        for name in games[0].origin.pairing:
+            if changed := self._files[name].changed_code():
+                raise BadInput(
+                    f"The file {changed} of the bot {name} was changed during play, and two versions must not play "
+                    "under one name. Undo the change and repeat the command to resume, or choose another --out."
                 )
-        self._folder.sync()
-
-    def _store(self, played: PlayedSet) -> None:
-        self._folder.append(played.records)
-        self._count([_stored_game(record) for record in played.records])
-
-    def _count(self, games: Sequence[StoredGame]) -> None:
+        self.folder.append(played.records)
         self.tally.add_set(games)
 
-    def _restore(self) -> None:
-        for games in self._folder.stored_sets(self.file.rules.sides):
-            origin = games[0].origin
-            ours = origin.seed_hash == self.file.seed_hash
-            if not ours or not self.planner.restore(origin.pairing, origin.set_number):
-                raise BadInput(
-                    f"{self._folder.games} is damaged: set {games[0].set} is repeated, or not of this league."
-                )
-            self._count(games)
+    def _save(self, bots: list[StoredBot]) -> None:
+        whole = self.planner.complete and self.tally.games >= self.games_total
+        self.file = structs.replace(self.file, bots=bots, finished_games=self.tally.games if whole else None)
+        self.folder.save(self.file)
+
+    def _is_known(self, entrant: Entrant) -> bool:
+        return entrant.source.kind in ("sample", "docker") or bool(self._files[entrant.name].code)
 
 
-def _as_stored(
-    contestants: Sequence[Contestant],
-    stored: LeagueFile,
-    settings: Settings,
-    seed: str | None,
-    folder: LeagueFolder,
-    word: str,
-) -> list[Contestant]:
-    """The entries under their stored names, if this is the same league."""
+def open_league(
+    folder: LeagueFolder, request: Request, format_: Format, executor: LocalExecutor
+) -> LocalLeague:
+    """The stored games are counted and, if any are missing, every bot has answered."""
+    files = [BotFiles(contestant.source) for contestant in request.contestants]
 
-    def refusal(difference: str) -> BadInput:
-        return BadInput(
-            f"{folder.path} holds a {word} with other settings ({difference}): "
-            "repeat its command to resume it, or choose another --out."
-        )
+    def greet(contestants: Sequence[Contestant]) -> tuple[Entrant, ...]:
+        executor.warm_up()
+        return tuple(greet_all(contestants, _KEY, request.conditions, executor.machine))
 
-    before = structs.asdict(stored.rules) | {"sets": stored.sets, "deadline_ms": stored.deadline_ms}
-    now = structs.asdict(settings.rules) | {"sets": settings.sets, "deadline_ms": settings.deadline_ms}
-    for key, value in before.items():
-        if now[key] != value:
-            raise refusal(f"{key} was {value}, not {now[key]}")
-    if seed != stored.seed and (seed or stored.seed_typed):
-        raise refusal("another seed")
-    if len(contestants) != len(stored.bots):
-        raise refusal(f"it has {len(stored.bots)} bots, not {len(contestants)}")
+    if stored := folder.league_to_resume():
+        contestants = as_stored(folder, stored, request, files)
+        # The records are read first, so that a finished league needs none of its bots.
+        entrants = tuple(Entrant(contestant.name, contestant.source, Info(1)) for contestant in contestants)
+    else:
+        entrants = greet(request.contestants)
+        check_entrants([entrant.name for entrant in entrants], request.settings.rules)
+    file = stored or _new_file(request, entrants)
+    plan = Plan(_KEY, entrants, request.conditions, file.sets, ((1, file.seed),))
+    league = LocalLeague(folder, file, Planner(plan, format_), dict(zip(plan.names, files)))
+    if stored and not league.planner.complete:
+        league.planner.revise(structs.replace(plan, entrants=greet(contestants)))
+    return league
 
-    unclaimed = list(stored.bots)
-    named = []
-    for contestant in sorted(contestants, key=lambda contestant: contestant.provisional):
-        fingerprint = contestant.source.fingerprint()
-        bot = next(
-            (
-                b
-                for b in unclaimed
-                if b.fingerprint == fingerprint and (contestant.provisional or b.name == contestant.name)
-            ),
-            None,
-        )
-        if not bot:
-            changed = any(other.name == contestant.name for other in unclaimed)
-            raise refusal(f"the bot {contestant.name} {'has changed' if changed else 'was not in it'}")
-        unclaimed.remove(bot)
-        named.append(Contestant(bot.name, contestant.source))
-    return named
+
+def _new_file(request: Request, entrants: Sequence[Entrant]) -> LeagueFile:
+    bots = [StoredBot(e.name, e.source.shown, e.source.fingerprint(), e.source.hosted) for e in entrants]
+    settings, seed = request.settings, request.seed or secrets.token_hex(32)
+    return LeagueFile(
+        1, bots, settings.rules, settings.sets, settings.deadline_ms, seed, hash_of(seed), bool(request.seed)
+    )

@@ -16,13 +16,13 @@ MOST_STEPS = 2000
 
 def fit(pool: Pool) -> Floats:
     """The most likely strengths, by Newton's method. The prior makes the maximum finite and unique."""
-    points = pool.wins + pool.draws / 2
+    points = pool.points
     strengths = np.zeros(len(pool.names))
     for _ in range(MOST_STEPS):
         expected = chances(strengths)
         # Not points minus expected points, which loses its digits when a score is lopsided.
         surprise = points * expected.T
-        slope = (surprise - surprise.T).sum(axis=1) + PRIOR_DRAWS * (0.5 - _chance(strengths))
+        slope = (surprise - surprise.T).sum(axis=1) + PRIOR_DRAWS * (0.5 - chance_of(strengths))
         curvature = laplacian(pool.results * expected * expected.T) + prior_information(strengths)
         step = np.linalg.solve(curvature, slope)
         length = np.abs(step).max()
@@ -42,7 +42,7 @@ def fit(pool: Pool) -> Floats:
 
 def chances(strengths: Floats) -> Floats:
     """The score that each row's bot is expected to make against each column's."""
-    return _chance(strengths[:, None] - strengths)
+    return chance_of(strengths[:, None] - strengths)
 
 
 def laplacian(weights: Floats) -> Floats:
@@ -52,15 +52,15 @@ def laplacian(weights: Floats) -> Floats:
 
 
 def prior_information(strengths: Floats) -> Floats:
-    return np.diag(PRIOR_DRAWS * _chance(strengths) * _chance(-strengths))
+    return np.diag(PRIOR_DRAWS * chance_of(strengths) * chance_of(-strengths))
 
 
-def _chance(lead: Floats) -> Floats:
+def chance_of(lead: Floats) -> Floats:
     chance: Floats = 1 / (1 + np.exp(np.minimum(-lead, 700)))
     return chance
 
 
 def _misfit(points: Floats, strengths: Floats) -> float:
     """Minus the log of the likelihood, with the prior."""
-    prior = PRIOR_DRAWS / 2 * np.log(_chance(strengths) * _chance(-strengths)).sum()
+    prior = PRIOR_DRAWS / 2 * np.log(chance_of(strengths) * chance_of(-strengths)).sum()
     return -float((points * np.log(chances(strengths))).sum() + prior)

@@ -25,11 +25,10 @@ FLOOR = 0.75
 class Margins:
     """How far the truth may lie from the fit, in log-odds."""
 
-    below: Floats
-    above: Floats
-    """By bot, for its strength less the mean of its pool."""
     lead: Floats
-    """By pair, how much smaller the row's lead over the column may be."""
+    """By pair, how much smaller the row's lead over the column may be. The last of each is the mean of all."""
+    covariance: Floats
+    """Of the strengths."""
 
 
 def margins(pool: Pool, strengths: Floats) -> Margins:
@@ -39,10 +38,10 @@ def margins(pool: Pool, strengths: Floats) -> Margins:
     # Column b is how the fit moves when bot b gains a point. A last column stands for the pool's mean.
     response = np.linalg.inv(laplacian(information) + prior).astype(np.float64)
     response = np.column_stack([response, response.mean(axis=1)])
-    independent = _of_gaps(np.vstack([response, response.mean(axis=0)]))
+    independent = of_gaps(np.vstack([response, response.mean(axis=0)]))
 
-    def variance(weights: Floats) -> Floats:
-        return _of_gaps(response.T @ (laplacian(weights) + prior) @ response)
+    def covariance(weights: Floats) -> Floats:
+        return response.T @ (laplacian(weights) + prior) @ response
 
     # A pair's leverage is how far its own games decide its gap: 1 if nothing else links the two.
     # Scaling the caution and the floor by it keeps them from piling up over a bot's many opponents.
@@ -54,12 +53,12 @@ def margins(pool: Pool, strengths: Floats) -> Margins:
     spread_if_independent = information * (1 - leverage / sets)
     dispersion = _ratio(_spread(pool, expected) + caution * set_size, spread_if_independent + caution)
     floor = np.minimum(information, FLOOR * leverage * set_size)
-    margin = Z_95 * np.sqrt(np.maximum(variance(information * dispersion), variance(floor)).clip(0))
+    seen, least = covariance(information * dispersion), covariance(floor)
+    margin = Z_95 * np.sqrt(np.maximum(of_gaps(seen), of_gaps(least)).clip(0))
 
     skew = _ratio(_third_moments(information * (expected - expected.T), response), independent**2)
-    shift = _shift(margin, skew)
-    below, above = margin - shift, margin + shift
-    return Margins(below[:-1, -1], above[:-1, -1], below[:-1, :-1])
+    wider = max(seen, least, key=lambda matrix: of_gaps(matrix).sum())
+    return Margins(margin - _shift(margin, skew), wider[:-1, :-1])
 
 
 def _spread(pool: Pool, expected: Floats) -> Floats:
@@ -73,7 +72,7 @@ def _spread(pool: Pool, expected: Floats) -> Floats:
         bots = match.bots.T
         due = [sum(expected[bot, rival] for rival in bots) - 0.5 for bot in bots]
         scored = match.games_by_points.T / 2
-        for (one, other), (*_, product) in zip(match.pairs, match.by_pair):
+        for (one, other), (_, _, _, product, *_) in zip(match.pairs, match.by_pair):
             crossed = due[one] * scored[other] + due[other] * scored[one]
             opposed = crossed - product / 4 - due[one] * due[other] * match.games_squared
             np.add.at(spread, (bots[one], bots[other]), opposed)
@@ -98,7 +97,7 @@ def _shift(margin: Floats, skew: Floats) -> Floats:
     return shift
 
 
-def _of_gaps(covariance: Floats) -> Floats:
+def of_gaps(covariance: Floats) -> Floats:
     """The variance of each difference."""
     own = covariance.diagonal()
     variances: Floats = own[:, None] + own - covariance - covariance.T

@@ -1,7 +1,8 @@
 """A tally as arrays, split into pools: the groups of bots that are linked by games."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import chain, combinations, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from referee.ratings.tally import Tally
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,20 @@ class Matches:
 
     @property
     def by_pair(self) -> Ints:
-        """Indexed by pair, then by wins, draws, losses and the product of points, then by pairing."""
-        return self.totals[:, 3 + self.sides :].T.reshape(len(self.pairs), 4, -1)
+        """Indexed by pair, then by the pair's six columns, then by pairing."""
+        return self.totals[:, 3 + self.sides :].T.reshape(len(self.pairs), 6, -1)
+
+    def among(self, members: Mask) -> Iterator["Matches"]:
+        """The pairings of these bots alone. Of three bots with one left out, the other two's results remain."""
+        inside = members[self.bots]
+        renumbered = (np.cumsum(members) - 1)[self.bots]
+        if (whole := inside.all(axis=1)).any():
+            yield Matches(renumbered[whole], self.totals[whole])
+        for pair, (wins, draws, losses, _, points, product) in zip(self.pairs, self.by_pair):
+            if (rows := inside[:, pair].all(axis=1) & ~whole).any():
+                both = points, 2 * self.games_squared - points, wins, draws, losses, product, points, product
+                totals = np.column_stack([self.totals[:, :3], *both])
+                yield Matches(renumbered[rows][:, pair], totals[rows])
 
 
 class Pool:
@@ -60,26 +74,34 @@ class Pool:
         for match in matches:
             for bots in match.bots.T:
                 np.add.at(self.games, bots, match.games)
-            for pair, (wins, draws, losses, _) in zip(match.pairs, match.by_pair):
+            for pair, (wins, draws, losses, *_) in zip(match.pairs, match.by_pair):
                 one, other = match.bots.T[list(pair)]
                 for cell, won in ((one, other), wins), ((other, one), losses):
                     np.add.at(self.wins, cell, won)
                     np.add.at(self.draws, cell, draws)
                     np.add.at(self.sets, cell, match.sets)
         self.results = self.wins + self.draws + self.wins.T
+        self.points = self.wins + self.draws / 2
+
+    def among(self, members: Mask) -> "Pool":
+        if members.all():
+            return self
+        matches = [part for match in self.matches for part in match.among(members)]
+        return Pool(list(compress(self.names, members)), matches)
 
 
 def pools_of(tally: Tally) -> list[Pool]:
-    """The largest pool first, and pools of one size in order of their first name."""
-    names = sorted(set(chain.from_iterable(tally.pairings)))
-    matches = _matches(tally, names)
-    pools = []
-    for members in sorted(_linked_groups(len(names), matches), key=lambda group: -group.sum()):
-        renumbered = np.cumsum(members) - 1
-        inside = [(match, members[match.bots[:, 0]]) for match in matches]
-        own = [Matches(renumbered[m.bots[rows]], m.totals[rows]) for m, rows in inside if rows.any()]
-        pools.append(Pool([names[bot] for bot in np.flatnonzero(members)], own))
-    return pools
+    """The largest pool first, and pools of one size in order of their first name.
+
+    A forfeit links nobody. Bots that have only forfeits, won or lost, are put in the first pool.
+    """
+    names = sorted({*chain.from_iterable(tally.pairings), *tally.forfeits.games, *tally.forfeits.walkovers})
+    everyone = Pool(names, _matches(tally, names))
+    unrated = everyone.games == 0
+    groups = sorted(linked_groups(everyone.results > 0, ~unrated), key=lambda group: -group.sum())
+    if unrated.any():
+        groups[:1] = [groups[0] | unrated if groups else unrated]
+    return [everyone.among(members) for members in groups]
 
 
 def _matches(tally: Tally, names: list[str]) -> list[Matches]:
@@ -95,15 +117,13 @@ def _matches(tally: Tally, names: list[str]) -> list[Matches]:
     return matches
 
 
-def _linked_groups(size: int, matches: list[Matches]) -> list[NDArray[np.bool_]]:
-    met = np.zeros((size, size), bool)
-    for match in matches:
-        met[match.bots[:, :1], match.bots] = met[match.bots, match.bots[:, :1]] = True
+def linked_groups(met: Mask, members: Mask) -> list[Mask]:
+    """Split the members into the groups that are linked by their meetings with each other."""
     groups = []
-    unseen = np.ones(size, bool)
+    unseen = members.copy()
     while unseen.any():
         before = unseen.copy()
-        reached = np.arange(size) == unseen.argmax()
+        reached = np.arange(len(members)) == unseen.argmax()
         while reached.any():
             unseen &= ~reached
             reached = met[reached].any(axis=0) & unseen

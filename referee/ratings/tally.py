@@ -6,6 +6,9 @@ from functools import lru_cache
 from itertools import combinations
 from operator import add
 
+from msgspec import Struct, field
+from msgspec.structs import astuple
+
 from referee.game.records import Summary
 
 Pairing = tuple[str, ...]
@@ -18,11 +21,39 @@ Totals = tuple[int, ...]
 """Sums over the sets of a pairing, laid out by `set_totals`. Whole numbers add up exactly in any order."""
 
 
+class Forfeits(Struct):
+    """The games from which a bot was absent. They count against it, and move no other bot's rating."""
+
+    games: Counter[str] = field(default_factory=Counter)
+    """By absent bot."""
+    walkovers: Counter[str] = field(default_factory=Counter)
+    """The games in which a bot was the only one present."""
+    losses: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By absent bot and opponent."""
+    draws: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """The same, where the opponent was absent too."""
+
+    def count(self, game: Summary) -> None:
+        sides = range(len(game.result.places))
+        present = [side for side in sides if side not in game.absent]
+        if len(present) == 1:
+            self.walkovers[game.seats[present[0]]] += 1
+        for side in {*game.absent}:
+            self.games[game.seats[side]] += 1
+            for other in sides:
+                if other != side:
+                    (self.losses if other in present else self.draws)[
+                        game.seats[side], game.seats[other]
+                    ] += 1
+
+
 class Tally:
     def __init__(self) -> None:
         self.games = 0
         self.faults: Counter[str] = Counter()
         self.pairings: dict[Pairing, Totals] = {}
+        """The results between bots that were both at the table."""
+        self.forfeits = Forfeits()
 
     def add_set(self, games: Sequence[Summary]) -> None:
         """Count games that shared their deals. Games between other bots make a set of their own."""
@@ -31,25 +62,34 @@ class Tally:
             pairing, placing = self._count_game(game)
             sets[pairing].append(placing)
         for pairing, placings in sets.items():
-            self._add(pairing, set_totals(tuple(placings)))
+            self._add_placings(pairing, placings)
 
     def merge(self, other: "Tally") -> None:
         """Add the sets of another tally, which must hold no part of a set that this one holds."""
         self.games += other.games
         self.faults.update(other.faults)
+        for ours, theirs in zip(astuple(self.forfeits), astuple(other.forfeits)):
+            ours.update(theirs)
         for pairing, totals in other.pairings.items():
             self._add(pairing, totals)
 
     def _count_game(self, game: Summary) -> tuple[Pairing, Placing]:
+        """Gives the bots that were at the table, and their places."""
         self.games += 1
         seats, places = game.seats, game.result.places
         for fault in game.faults:
             self.faults[seats[fault.seat]] += 1
-        if len(places) == 2:  # Nearly every game, and several times faster than sorting.
+        if game.absent:
+            self.forfeits.count(game)
+        elif len(places) == 2:  # Nearly every game, and several times faster than sorting.
             first, second = seats[0], seats[1]
             return ((first, second), places) if first < second else ((second, first), places[::-1])
-        pairing, placing = zip(*sorted(zip(seats, places)))
-        return pairing, placing
+        present = sorted((seats[side], place) for side, place in enumerate(places) if side not in game.absent)
+        return tuple(name for name, _ in present), tuple(place for _, place in present)
+
+    def _add_placings(self, pairing: Pairing, placings: list[Placing]) -> None:
+        if len(pairing) > 1:
+            self._add(pairing, set_totals(tuple(placings)))
 
     def _add(self, pairing: Pairing, totals: Totals) -> None:
         before = self.pairings.get(pairing)
@@ -64,7 +104,7 @@ def tally_of(games: Iterable[Summary]) -> Tally:
         pairing, placing = tally._count_game(game)
         sets[game.set, pairing].append(placing)
     for (_, pairing), placings in sets.items():
-        tally._add(pairing, set_totals(tuple(placings)))
+        tally._add_placings(pairing, placings)
     return tally
 
 
@@ -75,6 +115,7 @@ def set_totals(placings: tuple[Placing, ...]) -> Totals:
     First 1, n and n². Then n times each bot's points, at 2 for each opponent beaten and 1 for a draw.
     Then, for each pair of bots, the first one's wins, draws and losses and the product of their points.
     The products give the spread between sets, around whatever ratings are fitted later.
+    Each pair ends with n times the first one's points and that product again, as if no third bot had played.
     """
     games, sides = len(placings), len(placings[0])
     points = [0] * sides
@@ -86,6 +127,14 @@ def set_totals(placings: tuple[Placing, ...]) -> Totals:
         points[one] += games + wins - losses
         points[other] += games + losses - wins
     totals = [1, games, games * games, *(games * scored for scored in points)]
-    for (one, other), result in results.items():
-        totals += (*result, points[one] * points[other])
+    for (one, other), (wins, draws, losses) in results.items():
+        alone = 2 * wins + draws
+        totals += (
+            wins,
+            draws,
+            losses,
+            points[one] * points[other],
+            games * alone,
+            alone * (2 * games - alone),
+        )
     return tuple(totals)

@@ -1,6 +1,6 @@
 """A duel's result in plain words."""
 
-from referee.local.duel import DuelResult
+from referee.league.formats.duel import DuelResult
 
 
 def duel_text(result: DuelResult) -> str:

@@ -26,7 +26,31 @@ class Axis(Struct, frozen=True):
 
     def at(self, elo: float) -> str:
         """An SVG length, so that the plot stretches with its column and its dots stay round."""
-        return f"{100 * (elo - self.low) / (self.high - self.low):.1f}%"
+        return f"{100 * min(max((elo - self.low) / (self.high - self.low), 0), 1):.1f}%"
+
+
+class Wording(Struct, frozen=True):
+    """A row's figures, as the page and the terminal both show them."""
+
+    rating: str
+    interval: str
+    places: str
+    chance_best: str
+
+
+def wording_of(row: Standing) -> Wording:
+    rating = f"{row.elo:.0f}"
+    interval = "fixed" if row.elo_low == row.elo_high else f"{row.elo_low:.0f} to {row.elo_high:.0f}"
+    if row.bound:  # only one end of the interval is known, so the rating itself would be a guess
+        rating, interval = (
+            f"under {row.elo_high:.0f}" if row.bound == "upper" else f"over {row.elo_low:.0f}",
+            "",
+        )
+    places = " to ".join(map(str, dict.fromkeys(row.places))) if row.places else "provisional"
+    chance = row.chance_best or 0
+    return Wording(
+        rating, interval, places, "" if chance <= 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
+    )
 
 
 def rows_by_pool(standings: Standings) -> list[list[Standing]]:
@@ -37,9 +61,14 @@ def rows_by_pool(standings: Standings) -> list[list[Standing]]:
 
 
 def axis_for(rows: Sequence[Standing]) -> Axis:
-    """Holds every interval, with ticks a round number of points away from the mean."""
-    low = min(row.elo_low for row in rows)
-    high = max(row.elo_high for row in rows)
+    """Holds every known end of the ranked bots' intervals, with ticks a round number of points away from the mean."""
+    shown = [row for row in rows if not row.provisional] or rows
+    ends = [row.elo_high if row.bound == "upper" else row.elo_low for row in shown]
+    ends += [row.elo_low if row.bound == "lower" else row.elo_high for row in shown]
+    low, high = min(ends), max(ends)
+    open_end = max((high - low) * 0.1, 50)
+    low -= open_end * any(row.bound == "upper" for row in shown)
+    high += open_end * any(row.bound == "lower" for row in shown)
     margin = max((high - low) * 0.03, 2)
     low, high = low - margin, high + margin
     steps = (factor * 10**power for power in count() for factor in (1, 2, 5))

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from referee.game.records import Record
 from referee.report.charts import bid_plot, duration, rating_plot, reply_plot
-from referee.report.layout import axis_for, heat_rows, rows_by_pool
+from referee.report.layout import axis_for, heat_rows, rows_by_pool, wording_of
 from referee.report.replay import storyboard
 
 
@@ -20,7 +20,7 @@ def install(environment: Environment) -> None:
     environment.loader = ChoiceLoader([environment.loader, ours]) if environment.loader else ours
     environment.globals.update(axis_for=axis_for, heat_rows=heat_rows, rows_by_pool=rows_by_pool)
     environment.globals.update(bid_plot=bid_plot, rating_plot=rating_plot, reply_plot=reply_plot)
-    environment.globals.update(storyboard=storyboard)
+    environment.globals.update(storyboard=storyboard, wording_of=wording_of)
     environment.filters.update(thousands="{:,}".format, duration=duration, script_json=_script_json)
 
 

@@ -11,7 +11,20 @@ from referee.ratings.standings import Standings
 from referee.report.pages import render
 from referee.report.spreadsheet import as_spreadsheet
 
-COLUMNS = ("rank", "name", "elo", "elo_low", "elo_high", "games", "wins", "draws", "losses", "faults")
+COLUMNS = (
+    "rank",
+    "name",
+    "elo",
+    "elo_low",
+    "elo_high",
+    "games",
+    "wins",
+    "draws",
+    "losses",
+    "faults",
+    "forfeits",
+    "provisional",
+)
 
 
 class Facts(Struct, frozen=True):
@@ -29,17 +42,27 @@ class Facts(Struct, frozen=True):
     """The organiser chose the seed, so it may have been known or guessed."""
     unisolated: frozenset[str]
     """Bots at a URL: one server holds all their seats and sees every deal from each side."""
+    teams: Mapping[str, str] | None = None
+    """On a site, the team of each bot that has one."""
+    samples: frozenset[str] = frozenset()
 
 
 def as_json(standings: Standings, facts: Facts | None = None) -> bytes:
     document: dict[str, Any] = msgspec.structs.asdict(standings)
     if facts is not None:
         document["standings"] = [
-            msgspec.structs.asdict(row) | {"isolated": row.name not in facts.unisolated}
+            msgspec.structs.asdict(row)
+            | {"isolated": row.name not in facts.unisolated}
+            | (
+                {}
+                if facts.teams is None
+                else {"team": facts.teams.get(row.name), "sample": row.name in facts.samples}
+            )
             for row in standings.standings
         ]
         # A set has no order, and the same league must give the same bytes.
         document["league"] = msgspec.structs.asdict(facts) | {"unisolated": sorted(facts.unisolated)}
+        del document["league"]["teams"], document["league"]["samples"]
     return msgspec.json.encode(document) + b"\n"
 
 

@@ -1,8 +1,7 @@
 """The standings as a table in a terminal or a pipe."""
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.cells import cell_len
@@ -11,13 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from referee.ratings.standings import Standing, Standings
-from referee.report.layout import rows_by_pool
+from referee.report.layout import rows_by_pool, wording_of
 
-_HEADERS = ("#", "Bot", "Elo", "95% interval", "Games", "W-D-L", "Faults")
+_HEADERS = ("#", "Bot", "Elo (95% interval)", "Places", "Best", "W-D-L", "Faults")
 _NAME = _HEADERS.index("Bot")
 _GAP = 2
-_NARROWEST_NAME = 12
-_MOST_SENTENCES = 5
+_NARROWEST_NAME = 10
 # Control characters, line separators, and the marks that reorder the rest of a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
@@ -25,42 +23,44 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u
 def print_standings(standings: Standings, console: Console, unisolated: frozenset[str] = frozenset()) -> None:
     pools = rows_by_pool(standings)
     if not pools:
-        _say(console, "No game has finished yet.")
+        say(console, "No game has finished yet.")
     if len(pools) > 1:
-        _say(console, f"These {len(pools)} pools never met, so their ratings cannot be compared.")
+        say(console, f"These {len(pools)} pools never met, so their ratings cannot be compared.")
     for number, rows in enumerate(pools, 1):
         if len(pools) > 1:
             console.print(Text(f"\nPool {number}", style="bold"))
-        _print_pool(rows, console, unisolated)
-    if any(row.name in unisolated for row in standings.standings):
-        _say(console, "* Not isolated: a bot at a URL sees each deal from every side.")
+        lines = [_cells(row, _printable(row.name, console) + " *" * (row.name in unisolated)) for row in rows]
+        console.print(_table(lines, console), crop=False)
+    for note in _notes(standings, unisolated):
+        say(console, note)
+
+
+def _cells(row: Standing, name: str) -> tuple[str, ...]:
+    words, record = wording_of(row), f"{row.wins}-{row.draws}-{row.losses}"
+    rating = f"{words.rating} ({words.interval})" if words.interval else words.rating
+    return str(row.rank), name, rating, words.places, words.chance_best, record, str(row.faults)
+
+
+def _notes(standings: Standings, unisolated: frozenset[str]) -> Iterator[str]:
+    rows = standings.standings
+    if rows:
+        yield "Places: where it may plausibly belong. Best: its chance of being the strongest."
+    if any(row.provisional for row in rows):
+        yield "A provisional bot has too few games for a place."
+    if absent := [f"{row.name} {row.forfeits:,}" for row in rows if row.forfeits]:
+        yield f"Forfeits (games lost by absence): {', '.join(absent)}. They move no other bot's rating."
+    if any(row.name in unisolated for row in rows):
+        yield "* Not isolated: a bot at a URL sees each deal from every side."
     if standings.unplayed:
-        _say(console, f"No games yet: {', '.join(standings.unplayed)}.")
-
-
-def _print_pool(rows: Sequence[Standing], console: Console, unisolated: frozenset[str]) -> None:
-    level = {above.name: below.name for above, below in pairwise(rows) if below.name in above.level_with}
-    in_sentences = len(level) <= _MOST_SENTENCES
-    lines = []
-    for row in rows:
-        marks = " *" * (row.name in unisolated) + " ~" * (row.name in level and not in_sentences)
-        lines.append(
-            (
-                str(row.rank),
-                _printable(row.name, console) + marks,
-                f"{row.elo:.0f}",
-                f"{row.elo_low:.0f} to {row.elo_high:.0f}",
-                str(row.games),
-                f"{row.wins}-{row.draws}-{row.losses}",
-                str(row.faults),
-            )
+        yield f"No games yet: {', '.join(standings.unplayed)}."
+    if len(standings.pools) == 1 and not rows[0].provisional:
+        first, rivals = rows[0].name, standings.rivals_of_first
+        others = rivals[0] if len(rivals) == 1 else f"{len(rivals)} other bots"
+        yield (
+            f"{first} and {others} cannot yet be told apart at the top."
+            if rivals
+            else f"{first} is clearly ahead."
         )
-    console.print(_table(lines, console), crop=False)
-    if in_sentences:
-        for above, below in level.items():
-            _say(console, f"{above} and {below} cannot yet be told apart.")
-    else:
-        _say(console, "~ This bot and the next cannot yet be told apart.")
 
 
 def _table(lines: Sequence[Sequence[str]], console: Console) -> Table:
@@ -83,7 +83,7 @@ def _table(lines: Sequence[Sequence[str]], console: Console) -> Table:
     return table
 
 
-def _say(console: Console, sentence: str) -> None:
+def say(console: Console, sentence: str) -> None:
     console.print(Text(_printable(sentence, console)), soft_wrap=True)
 
 

@@ -85,4 +85,4 @@ def test_a_duel_that_cannot_be_played_is_refused_in_a_sentence(options, words):
 def test_namesakes_are_numbered(bot):
     one, other = parse_rivals(bot, bot)
     assert (one.name[-2:], other.name[-2:]) == ("-1", "-2")
-    assert len(one.name) <= 64 and not one.provisional
+    assert len(one.name) <= 64 and not one.name_from_url

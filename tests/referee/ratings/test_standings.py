@@ -10,7 +10,7 @@ import pytest
 from benchmarks.coverage import Scenario, measure, play
 from referee.game.records import Places, Summary
 from referee.ratings.fit import PRIOR_DRAWS
-from referee.ratings.standings import ELO_PER_LOG_ODDS, HeadToHead, Standings, elo, standings
+from referee.ratings.standings import ELO_PER_LOG_ODDS, Anchor, HeadToHead, Standings, elo, standings
 from referee.ratings.tally import Tally, tally_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -88,7 +88,7 @@ def test_equal_ratings_share_a_rank_in_order_of_name():
 
 
 def test_pools_that_never_met_are_ranked_apart():
-    tally = league(("b", "a", "WW WL"), ("z", "y", "WW"), ("y", "x", "WW"))
+    tally = league(("b", "a", "WW WL"), ("z", "y", "WW WL"), ("y", "x", "WW WL"))
     table = standings(tally)
     assert table.pools == [["z", "y", "x"], ["b", "a"]]
     assert [(row.pool, row.rank) for row in table.standings] == [(1, 1), (1, 2), (1, 3), (2, 1), (2, 2)]
@@ -128,7 +128,7 @@ def test_two_perfect_scores_against_a_third_bot_are_level():
 
 
 def test_bots_whose_intervals_overlap_can_still_be_told_apart():
-    table = {row.name: row for row in rows(("a", "b", "WW WW LL " * 100), ("b", "c", "WW LL"))}
+    table = {row.name: row for row in rows(("a", "b", "WW WW LL " * 30), ("b", "c", "WW LL " * 8))}
     assert table["a"].elo_low < table["b"].elo_high
     assert table["a"].level_with == ["c"]
 
@@ -176,3 +176,109 @@ def test_the_fit_agrees_with_choix(scenario):
 )
 def test_about_95_intervals_in_100_hold_the_true_rating(scenario):
     assert 93 <= measure(scenario, intervals=1500, seed=1).percent <= 97
+
+
+FIELD = [("a", "b", "WW WL LW " * 20), ("b", "c", "WW WL LL " * 20), ("a", "c", "WW WW LW " * 20)]
+
+
+def ratings_of(table, names):
+    return {r.name: (r.elo, r.elo_low, r.elo_high) for r in table.standings if r.name in names}
+
+
+def with_forfeits(tally, absent, opponents, games):
+    for number in range(games):
+        for opponent in opponents:
+            tally.add_set([Summary(number, (opponent, absent), Places((1, 2)), absent=(1,))])
+    return tally
+
+
+@pytest.mark.parametrize(
+    "newcomers",
+    [
+        [("x", "a", "W")],
+        [("x", "a", "WW WL"), ("x", "c", "WW")],
+        [("x", "a", "W"), ("y", "x", "W"), ("z", "b", "L"), ("w", "c", "WL")],
+    ],
+)
+def test_a_bot_with_far_fewer_games_is_provisional_is_listed_last_and_moves_nobody(newcomers):
+    before, after = standings(league(*FIELD)), standings(league(*FIELD, *newcomers))
+    assert ratings_of(after, "abc") == ratings_of(before, "abc")
+    assert [(r.name, r.rank, r.provisional) for r in after.standings[:3]] == [
+        (r.name, r.rank, False) for r in before.standings
+    ]
+    assert [(r.places, r.chance_best) for r in after.standings[:3]] == [
+        (r.places, r.chance_best) for r in before.standings
+    ]
+    assert all(r.provisional and r.rank > 3 and r.places is None for r in after.standings[3:])
+
+
+@pytest.mark.parametrize(("results", "bound", "rank"), [("LL ", "upper", 6), ("WW ", "lower", 1)])
+def test_a_bot_that_only_loses_or_only_wins_moves_nobody_and_gets_a_bound(results, bound, rank):
+    field = [
+        *FIELD,
+        *((name, "low", "WW " * 30) for name in "abc"),
+        *(("high", name, "WW " * 30) for name in "abc"),
+    ]
+    names = ["a", "b", "c", "low", "high"]
+    after = standings(league(*field, *(("x", name, results * 30) for name in names)))
+    assert ratings_of(after, names) == ratings_of(standings(league(*field)), names)
+    row = after.standings[rank - 1]
+    assert (row.name, row.bound, row.provisional, row.places) == ("x", bound, False, (rank, rank))
+
+
+def test_three_player_games_with_a_bot_that_always_comes_last_count_as_games_between_the_other_two():
+    placings = [(1, 2), (1, 2), (2, 1), (1, 1), (1, 2), (2, 1), (2, 1), (1, 2), (1, 2)]
+    two = tally_of(Summary(n // 3, ("a", "c"), Places(p)) for n, p in enumerate(placings))
+    three = tally_of(Summary(n // 3, ("a", "c", "b"), Places((*p, 3))) for n, p in enumerate(placings))
+    assert ratings_of(standings(three), "ac") == ratings_of(standings(two), "ac")
+
+
+@pytest.mark.parametrize("absent", ["a", "never came"])
+def test_a_forfeit_counts_against_the_absent_bot_and_moves_no_other(absent):
+    before, after = standings(league(*FIELD)), standings(with_forfeits(league(*FIELD), absent, "b", 400))
+    others = {*"abc"} - {absent}
+    assert ratings_of(after, others) == ratings_of(before, others)
+    last, b = after.standings[-1], next(row for row in after.standings if row.name == "b")
+    assert (last.name, last.forfeits) == (absent, 400)
+    assert (b.games, b.wins, b.forfeits) == (240 + 400, 100 + 400, 0)
+    assert last.elo_high < 1400
+
+
+def test_in_a_league_of_nothing_but_forfeits_the_bot_that_came_is_first():
+    table = standings(with_forfeits(Tally(), "a", "b", 20))
+    assert [(r.name, r.rank, r.wins, r.losses, r.forfeits) for r in table.standings] == [
+        ("b", 1, 20, 0, 0),
+        ("a", 2, 0, 20, 20),
+    ]
+
+
+def test_with_one_of_three_absent_the_other_two_still_play_a_rated_game():
+    tally = tally_of([Summary(1, ("a", "b", "c"), Places((2, 3, 1)), absent=(1,))])
+    assert ratings_of(standings(tally), "ac") == ratings_of(standings(league(("c", "a", "W"))), "ac")
+    assert [(r.name, r.games, r.wins, r.losses) for r in standings(tally).standings] == [
+        ("c", 1, 2, 0),
+        ("a", 1, 1, 1),
+        ("b", 1, 0, 2),
+    ]
+
+
+def test_an_anchor_moves_the_scale_and_the_intervals_are_for_the_gap_to_it():
+    free, fixed = elo(league(*FIELD)), standings(league(*FIELD), anchor=Anchor("c", 1000))
+    assert {r.name: r.elo for r in fixed.standings} == pytest.approx(
+        {name: rating - free["c"] + 1000 for name, rating in free.items()}, abs=0.11
+    )
+    assert ratings_of(fixed, "c") == {"c": (1000, 1000, 1000)}
+    assert all((r.elo_low <= 1000 <= r.elo_high) == ("c" in [r.name, *r.level_with]) for r in fixed.standings)
+
+
+def test_equal_bots_may_take_any_place_and_a_clear_winner_only_the_first():
+    even = [(*pair, "WW LL " * 10) for pair in combinations("abc", 2)]
+    assert [(r.places, round(r.chance_best, 1)) for r in rows(*even)] == [((1, 3), 0.3)] * 3
+    table = rows(*even, *(("d", name, "WW WW WL " * 10) for name in "abc"))
+    assert [(r.places, r.chance_best) for r in table] == [((1, 1), 1), *[((2, 4), 0)] * 3]
+
+
+def test_a_gap_that_no_upset_has_bridged_still_separates_two_groups():
+    within = [("a", "b", "WW LL " * 10), ("c", "d", "WW LL " * 10)]
+    table = rows(*within, *((high, low, "WW " * 10) for high in "ab" for low in "cd"))
+    assert [row.places for row in table] == [(1, 2), (1, 2), (3, 4), (3, 4)]

@@ -16,7 +16,25 @@ def table():
             for index, name in enumerate(names):
                 elo = 1600.0 - 100 * index
                 peers = [other for other in names if (name, other) in level or (other, name) in level]
-                row = Standing(index + 1, name, elo, elo - 40, elo + 40, 20, 12, 1, 7, 3, number, peers)
+                row = Standing(
+                    index + 1,
+                    name,
+                    elo,
+                    elo - 40,
+                    elo + 40,
+                    20,
+                    12,
+                    1,
+                    7,
+                    3,
+                    number,
+                    peers,
+                    0,
+                    False,
+                    None,
+                    (index + 1, index + 1 + len(peers)),
+                    0.5**index / 2,
+                )
                 rows.append(replace(row, **fields))
                 for worse in names[index + 1 :]:
                     pairs += [HeadToHead(name, worse, 7, 1, 2), HeadToHead(worse, name, 2, 1, 7)]

@@ -7,7 +7,7 @@ import pytest
 from referee.report.standings import as_csv, as_json
 
 FIRST = {"rank": 1, "name": "alice", "elo": 1600.0, "elo_low": 1560.0, "elo_high": 1640.0}
-FIRST |= {"games": 20, "wins": 12, "draws": 1, "losses": 7, "faults": 3}
+FIRST |= {"games": 20, "wins": 12, "draws": 1, "losses": 7, "faults": 3, "forfeits": 0, "provisional": False}
 
 
 def read(data, delimiter=","):
@@ -16,7 +16,13 @@ def read(data, delimiter=","):
 
 def test_json_holds_the_rows_pools_pairs_and_unplayed_bots(table):
     document = json.loads(as_json(table(["alice", "bob"], unplayed=["carol"])))
-    assert document.pop("standings")[0] == FIRST | {"pool": 1, "level_with": []}
+    assert document.pop("standings")[0] == FIRST | {
+        "pool": 1,
+        "level_with": [],
+        "bound": None,
+        "places": [1, 1],
+        "chance_best": 0.5,
+    }
     assert document.pop("head_to_head")[0] == {
         "bot": "alice",
         "opponent": "bob",
@@ -41,14 +47,14 @@ def test_an_accented_name_is_intact_in_json_and_in_csv_marked_as_utf8_for_excel(
     assert read(as_csv(standings))[1][1] == "Árvíztűrő"
 
 
-def test_csv_has_ten_columns_and_a_pool_column_only_when_there_are_several(table):
+def test_csv_has_twelve_columns_and_a_pool_column_only_when_there_are_several(table):
     assert read(as_csv(table(["alice", "bob"])))[:2] == [list(FIRST), list(map(str, FIRST.values()))]
-    assert [row[10] for row in read(as_csv(table("ab", "cd")))] == ["pool", "1", "1", "2", "2"]
+    assert [row[12] for row in read(as_csv(table("ab", "cd")))] == ["pool", "1", "1", "2", "2"]
 
 
 def test_extra_columns_follow_ours_and_are_empty_for_a_bot_without_them(table):
     extra = {"b": {"team": 'The "Bags", Ltd', "name": "roster"}, "a": {"version": 2, "team": None}}
-    assert [row[10:] for row in read(as_csv(table("abc"), extra))] == [
+    assert [row[12:] for row in read(as_csv(table("abc"), extra))] == [
         ["team", "name_2", "version"],
         ["", "", "2"],
         ['The "Bags", Ltd', "roster", ""],
@@ -59,7 +65,7 @@ def test_extra_columns_follow_ours_and_are_empty_for_a_bot_without_them(table):
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+A1", "@SUM(A1)", "  =1+1", "＝1+1"])
 def test_a_name_a_header_or_a_cell_never_becomes_a_formula(table, text):
     header, row, _ = read(as_csv(table([text, "bob"]), {text: {text: text}}))
-    assert row[1] == header[10] == row[10] == "'" + text
+    assert row[1] == header[12] == row[12] == "'" + text
 
 
 @pytest.mark.parametrize("text", ["a;=1+1;", "a\n=1+1", "\r=1+1", 'a;"=1+1'])
@@ -70,4 +76,4 @@ def test_no_formula_appears_where_excel_splits_at_semicolons(table, text):
 
 def test_negative_numbers_stay_numbers(table):
     row = read(as_csv(table("ab", elo_low=-12.5), {"a": {"mark": -3, "from roster": "-4.5"}}))[1]
-    assert (row[3], row[10], row[11]) == ("-12.5", "-3", "-4.5")
+    assert (row[3], row[12], row[13]) == ("-12.5", "-3", "-4.5")

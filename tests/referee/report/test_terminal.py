@@ -1,5 +1,4 @@
 import io
-from itertools import pairwise
 
 import pytest
 from rich.cells import cell_len
@@ -21,20 +20,21 @@ def printed(standings, unisolated=frozenset(), *, terminal=False, width=80, enco
 def test_in_a_pipe_a_bot_is_one_whole_line_however_long_its_name(table):
     name = "a very long name " * 6 + "ends"
     lines = [" ".join(line.split()) for line in printed(table([name, "bob"], **BIG)).splitlines()]
-    assert f"1 {name} 1600 1560 to 1640 200000 123456-1000-75544 98765" in lines
+    assert f"1 {name} 1600 (1560 to 1640) 1 50% 123456-1000-75544 98765" in lines
 
 
 @pytest.mark.parametrize("letter", ["z", "黒"])
 def test_at_80_columns_a_long_name_wraps_and_nothing_is_lost(table, letter):
     text = printed(table([letter * 64, "bob"], **BIG), terminal=True)
-    assert max(map(cell_len, text.splitlines())) == 80
-    assert text.count(letter) == 64
+    table_text = text.partition(letter * 64)[0]
+    assert max(map(cell_len, table_text.splitlines())) == 80
+    assert table_text.count(letter) == 64
 
 
 @pytest.mark.parametrize("width", [30, 80])
 def test_numbers_are_never_cut_or_wrapped(table, width):
     text = " ".join(printed(table(["z" * 64, "bob"], **BIG), terminal=True, width=width).split())
-    assert "1600 1560 to 1640 200000 123456-1000-75544 98765" in text
+    assert "1600 (1560 to 1640) 1 50% 123456-1000-75544 98765" in text
 
 
 def test_names_are_neither_markup_nor_control_codes(table):
@@ -47,15 +47,19 @@ def test_a_name_that_the_output_cannot_encode_is_spelled_out(table):
     assert r"Árvízt\u0171r\u0151" in printed(table(["Árvíztűrő", "bob"]), encoding="cp1252")
 
 
-def test_only_neighbours_that_cannot_be_told_apart_are_named(table):
-    text = printed(table("abc", level=[("b", "c")]))
-    assert [line for line in text.splitlines() if "apart" in line] == ["b and c cannot yet be told apart."]
+def test_the_verdict_names_the_leader_or_its_rivals(table):
+    assert "a is clearly ahead." in printed(table("abc", level=[("b", "c")]))
+    assert "a and b cannot yet be told apart at the top." in printed(table("abc", level=[("a", "b")]))
 
 
-def test_many_level_neighbours_are_marked_in_the_table_instead(table):
-    text = printed(table("abcdefgh", level=list(pairwise("abcdefg"))))
-    assert [line.split()[1] for line in text.splitlines() if " ~ " in line] == list("abcdef")
-    assert text.count("told apart") == 1
+def test_a_bot_that_never_won_shows_only_an_upper_bound(table):
+    text = printed(table("a", bound="upper"))
+    assert "under 1640" in text and "1600" not in text and "1560" not in text
+
+
+def test_forfeits_and_provisional_bots_are_shown(table):
+    text = printed(table("ab", forfeits=12, provisional=True, places=None))
+    assert "absence): a 12, b 12." in text and "1640) provisional" in " ".join(text.split())
 
 
 def test_pools_that_never_met_are_printed_apart(table):
