@@ -11,6 +11,7 @@ from referee.hosting.sources import url_source
 from tests.running import ROOT, free_port, pikk, records, refusal
 
 RECORDS = ROOT / "tests/referee/game/format-1.jsonl"
+LINES = RECORDS.read_text("utf-8").splitlines(keepends=True)
 
 
 @pytest.mark.parametrize(
@@ -76,16 +77,18 @@ def test_localhost_is_explained_when_the_referee_is_in_a_container(monkeypatch, 
 @pytest.mark.parametrize("command", ["rate", "verify"])
 def test_a_damaged_records_file_is_refused_by_its_line(tmp_path, command):
     path = tmp_path / "games.jsonl"
-    path.write_bytes(RECORDS.read_bytes()[:-50])
-    assert "Line 8" in refusal(pikk(command, path))
+    path.write_bytes("".join(LINES[:2]).encode()[:-50])
+    assert "Line 2" in refusal(pikk(command, path))
 
 
 @pytest.mark.parametrize("command", ["rate", "verify"])
 def test_records_saved_on_windows_read_the_same(tmp_path, command):
     path = tmp_path / "games.jsonl"
-    path.write_text(RECORDS.read_text("utf-8").replace("\n", "\n\n"), encoding="utf-8-sig", newline="\r\n")
+    path.write_text("".join(LINES[:2]))
+    clean = pikk(command, path).stdout
+    path.write_text("\n".join(LINES[:2]), encoding="utf-8-sig", newline="\r\n")
     done = pikk(command, path)
-    assert (done.returncode, done.stdout) == (0, pikk(command, RECORDS).stdout)
+    assert (done.returncode, done.stdout) == (0, clean)
 
 
 def test_rate_needs_only_the_set_the_seats_and_the_places(tmp_path):

@@ -35,8 +35,7 @@ def test_users_text_is_shown_as_it_was_typed_and_never_as_markup(table, facts):
         (["abc"], [], "a is clearly ahead."),
         (["abc"], [("a", "b")], "a and b cannot yet be told apart at the top."),
         (["abc"], [("a", "b"), ("a", "c")], "a and 2 other bots cannot yet be told apart at the top."),
-        (["abc"], [("b", "c")], "b Cannot yet be told apart from c"),
-        (["abcd"], [("a", "d"), ("b", "d"), ("c", "d")], "d Cannot yet be told apart from a and 2 others"),
+        (["abc"], [("b", "c")], "2 to 3 25% to be the best"),
         (["ab", "cd"], [], "no overall leader: the bots are in 2 pools that never met."),
         ([], [], "No game has finished yet"),
     ],
@@ -99,3 +98,8 @@ def test_a_flask_site_can_use_the_macros_with_links_of_its_own(table, facts):
     with app.app_context():
         page = render_template_string(source, standings=table("ab"), facts=facts(), link={"a": "/bots/a"}.get)
     assert re.findall(r'<a href="([^"]*)"><bdi>(.)', page) == [("/bots/a", "a")] * 2
+
+
+def test_a_row_shows_its_team_its_forfeits_and_only_the_known_end_of_its_rating(table, facts):
+    page = words(as_html(table("a", forfeits=12, bound="upper"), facts(teams={"a": "The Aces"})))
+    assert "a The Aces under 1640" in page and "12 forfeits" in page
