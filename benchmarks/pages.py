@@ -24,10 +24,11 @@ from rig import HERE, PIKK, Site, instant_bot, timed
 from referee.game.records import Fault, Record
 from referee.league.pairings import rounds
 from referee.service.leagues.lineup import entries_of
-from referee.service.results.rating_history import update_history
+from referee.service.leagues.progress import update_progress
+from referee.service.results.derived import update_results
 from referee.service.site import Site as Data
 from referee.store.models import League
-from referee.store.sets import add_sets
+from referee.store.sets import add_sets, pack_set
 
 sys.path.insert(0, str(HERE.parent))
 
@@ -69,21 +70,14 @@ def fill(data: Path, league_id: int, templates: list[list[Record]]) -> None:
             while games < GAMES:
                 number, pairings = round_ // len(one_pass) + 1, one_pass[round_ % len(one_pass)]
                 round_ += 1
-                add_sets(
-                    session,
-                    league_id,
-                    entries,
-                    [renamed(chance.choice(templates), p, number, round_) for p in pairings],
-                )
+                played = [renamed(chance.choice(templates), p, number, round_) for p in pairings]
+                add_sets(session, league_id, [pack_set(lines, entries) for lines in played])
                 games += 2 * len(pairings)
             league = session.get_one(League, league_id)
-            league.status, league.games_done, league.games_total, league.rounds_done = (
-                "finished",
-                games,
-                games,
-                round_,
-            )
-        update_history(site, league_id)
+            league.status = "finished"
+            update_progress(session, league)
+            league.rounds_done = round_
+        update_results(site, league_id)
 
 
 def time_route(site: Site, path: str, repeats: int = 40) -> float:

@@ -4,15 +4,17 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from referee.execution.dispatcher import Dispatcher
 from referee.execution.executor import Executor
 from referee.execution.local_executor import LocalExecutor
 from referee.service.bots.cleaner import Cleaner
 from referee.service.bots.qualifier import Qualifier
-from referee.service.leagues.calendar import Calendar
+from referee.service.leagues.calendar import start_what_is_due
 from referee.service.leagues.runner import Runner
 from referee.service.periodic_task import PeriodicTask
+from referee.service.results.derived import ResultsUpdater, finish_recounts, warm_standings
 from referee.service.site import Site
 
 log = logging.getLogger(__name__)
@@ -23,23 +25,21 @@ def background_work(site: Site, workers: LocalExecutor, cluster: Executor | None
     """With a `cluster`, this machine's workers play only the qualifying games."""
     with closing(workers):
         site.uploads.clear_incoming()
+        finish_recounts(site)
         dispatcher = site.dispatcher = Dispatcher(cluster or workers)
         site.clustered = bool(cluster)
-        runner, qualifier, calendar = (
-            Runner(site, dispatcher),
-            Qualifier(site, dispatcher, workers.machine),
-            Calendar(site),
-        )
+        runner = Runner(site, dispatcher)
+        qualifier = Qualifier(site, dispatcher, workers.machine)
         tasks = [
             PeriodicTask(site, runner.step, rest=0),
             PeriodicTask(site, qualifier.dispatch, rest=2),
-            PeriodicTask(site, calendar.start_what_is_due, rest=1),
-            PeriodicTask(site, calendar.update_charts, rest=1),
+            PeriodicTask(site, partial(start_what_is_due, site), rest=1),
+            PeriodicTask(site, ResultsUpdater(site).update, rest=1),
             PeriodicTask(site, Cleaner(site, workers.machine).clean, rest=1),
         ]
         if not cluster:
             workers.warm_up()
-        for thread in (*tasks, threading.Thread(target=calendar.warm_standings, daemon=True)):
+        for thread in (*tasks, threading.Thread(target=warm_standings, args=[site], daemon=True)):
             thread.start()
         try:
             yield

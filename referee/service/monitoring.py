@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from referee.errors import NotFound, NotSignedIn
 from referee.execution.executor import WorkerState
+from referee.service.leagues.running_league import in_play
 from referee.service.people.access import Actor, Role, find_token, issue_token, need_organiser, revoke_tokens
 from referee.service.site import Site
 from referee.store.models import League, Version
@@ -75,7 +76,7 @@ def _need_token(site: Site, token: str, role: Role) -> None:
 def _operations(site: Site) -> Operations:
     dispatcher = site.dispatcher
     assert dispatcher
-    in_play = {running.planner.plan.key: running.batches for running in list(dispatcher.leagues)}
+    batches = {league_id: running.batches for league_id, running in in_play(site).items()}
     with site.database.read() as session:
         leagues = session.scalars(
             select(League).where(League.status.in_(["running", "paused"])).order_by(League.id)
@@ -86,7 +87,7 @@ def _operations(site: Site) -> Operations:
                 league.name,
                 league.status,
                 league.games_total - league.games_done,
-                in_play.get(site.league_key(league.id), 0),
+                batches.get(league.id, 0),
             )
             for league in leagues
         ]

@@ -1,9 +1,11 @@
-"""A thread that does one job again and again, and outlasts a database that is full or away."""
+"""Background threads. A periodic task does one job again and again, and outlasts a database that is away."""
 
 import errno
 import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
 
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
@@ -25,6 +27,20 @@ def storage_trouble(error: BaseException) -> str | None:
     if isinstance(error, OperationalError | InterfaceError):
         return "The database cannot be used just now. Play goes on by itself when it is back."
     return None
+
+
+def in_thread(job: Callable[[], Any]) -> Future[Any]:
+    """On a daemon thread, because the process would wait for a thread pool before it exits."""
+    future: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 class PeriodicTask(threading.Thread):

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
-from sqlalchemy import BigInteger, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from protocol.messages import FaultKind, Info
@@ -123,7 +123,7 @@ class League(Base):
     name: Mapped[str]
     status: Mapped[LeagueStatus] = mapped_column(Text, index=True)
     revision: Mapped[int] = mapped_column(default=0)
-    """Goes up whenever a person changes the league, which tells the runner to read it again."""
+    """Goes up at every change but progress, which tells the runner to read it again."""
     settings: Mapped[Settings] = mapped_column(Json(Settings))
     seeds: Mapped[list[Seed]] = mapped_column(Json(list[Seed]))
     hidden: Mapped[bool]
@@ -137,6 +137,8 @@ class League(Base):
     rounds_done: Mapped[int] = mapped_column(default=0)
     seconds_played: Mapped[float] = mapped_column(default=0)
     history: Mapped[History] = mapped_column(Json(History), default=list, deferred=True)
+    needs_recount: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Its statistics, faults, history and places must be worked out again from its sets."""
     created_at: Mapped[datetime] = mapped_column(default=now)
     started_at: Mapped[datetime | None]
     ended_at: Mapped[datetime | None]
@@ -153,6 +155,10 @@ class Entry(Base):
     """Fixed when the league starts."""
     version: Mapped[Version | None] = relationship(lazy="joined")
     withdrawn: Mapped[bool] = mapped_column(default=False)
+    absent: Mapped[str | None]
+    """Why the bot was no longer called, and forfeited its games. It may quote the bot, so it is private."""
+    unplayable: Mapped[str | None]
+    """Why the site cannot start the bot just now, through no fault of its team."""
     statistics: Mapped[Statistics] = mapped_column(Json(Statistics), default=Statistics, deferred=True)
     rank: Mapped[int | None]
     elo: Mapped[float | None]

@@ -1,25 +1,24 @@
 """Stores finished sets, whole and once, and reads them back."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, and_, insert, select, true, update
+from sqlalchemy import ColumnElement, and_, delete, insert, select, true, update
 from sqlalchemy.orm import Session
 
 from referee.game.records import FaultySeat, Record, Result, Summary
-from referee.game.statistics import Statistics, count_game
+from referee.game.statistics import Statistics
+from referee.store.counts import Counts, Totals, count_set, withdrawn_from
 from referee.store.database import Database
-from referee.store.models import Entry, StoredFault, StoredRecords, StoredSet
+from referee.store.models import Bot, Entry, StoredFault, StoredRecords, StoredSet
 
-MAX_STORED_FAULTS = 10_000
-"""For each entry. They are an index into the records, which keep every fault."""
+_SETS_A_QUERY = 500
 
 
-class Brief(Struct):
+class Brief(Struct, omit_defaults=True):
     """A game as a list shows it. It also decodes as a `Summary`."""
 
     id: str
@@ -27,6 +26,16 @@ class Brief(Struct):
     seats: list[str]
     result: Result
     faults: list[FaultySeat]
+    absent: list[int] = []
+
+
+class PackedSet(Struct):
+    """A set that is ready to store. Packing is the slow part, and needs no transaction."""
+
+    key: str
+    row: dict[str, object]
+    lines: bytes
+    counts: dict[int, Counts]
 
 
 read_briefs = msgspec.json.Decoder(list[Brief]).decode
@@ -34,50 +43,67 @@ read_summaries = msgspec.json.Decoder(list[Summary]).decode
 _read_record = msgspec.json.Decoder(Record).decode
 
 
-def add_sets(
-    session: Session, league_id: int, entry_ids: Mapping[str, int], sets: Sequence[list[bytes]]
-) -> None:
-    """Sets that are there already are passed over, so this may be repeated after a doubtful commit."""
-    decoded = {games[0].set: (games, lines) for lines in sets if (games := [*map(_read_record, lines)])}
-    ours = StoredSet.league_id == league_id
-    for key in session.scalars(select(StoredSet.key).where(ours, StoredSet.key.in_(decoded))):
-        del decoded[key]
-    if not decoded:
-        return
-    rows = [_row(league_id, entry_ids, games) for games, _ in decoded.values()]
-    ids = session.connection().execute(insert(StoredSet).returning(StoredSet.id, StoredSet.key), rows)
-    blobs = [{"set_id": id_, "lines": zlib.compress(b"\n".join(decoded[key][1]) + b"\n")} for id_, key in ids]
-    session.connection().execute(insert(StoredRecords), blobs)
-    _count(session, entry_ids, [game for games, _ in decoded.values() for game in games])
-
-
-def _row(league_id: int, entry_ids: Mapping[str, int], games: list[Record]) -> dict[str, object]:
+def pack_set(lines: Sequence[bytes], entry_ids: Mapping[str, int]) -> PackedSet:
+    games = [*map(_read_record, lines)]
     origin = games[0].origin
     assert origin
     briefs = [
-        Brief(g.id, g.set, g.seats, g.result, [FaultySeat(fault.seat) for fault in g.faults]) for g in games
+        Brief(g.id, g.set, g.seats, g.result, [FaultySeat(fault.seat) for fault in g.faults], g.absent)
+        for g in games
     ]
     entries = dict(zip(("first", "second", "third"), [*(entry_ids[name] for name in origin.pairing), 0]))
-    where = {"league_id": league_id, "key": games[0].set, "number": origin.set_number, "round": origin.round}
-    return where | entries | {"games": msgspec.json.encode(briefs)}
+    row = {
+        "number": origin.set_number,
+        "round": origin.round,
+        "games": msgspec.json.encode(briefs),
+        **entries,
+    }
+    return PackedSet(games[0].set, row, zlib.compress(b"\n".join(lines) + b"\n"), count_set(games, entry_ids))
 
 
-def _count(session: Session, entry_ids: Mapping[str, int], games: list[Record]) -> None:
-    ids = {entry_ids[name]: name for game in games for name in game.seats}
-    stored = session.execute(select(Entry.id, Entry.statistics).where(Entry.id.in_(ids)))
-    statistics = defaultdict(Statistics, {ids[id_]: totals for id_, totals in stored})
-    faults = []
-    for game in games:
-        count_game(game, statistics)
-        for fault in game.faults:
-            name = game.seats[fault.seat]
-            if sum(statistics[name].faults.values()) <= MAX_STORED_FAULTS:
-                row = msgspec.structs.asdict(fault) | {"entry_id": entry_ids[name], "game": game.id}
-                del row["seat"]
-                faults.append(row)
-    session.execute(update(Entry), [{"id": id_, "statistics": statistics[name]} for id_, name in ids.items()])
-    if faults:
-        session.connection().execute(insert(StoredFault), faults)
+def add_sets(session: Session, league_id: int, sets: Sequence[PackedSet]) -> None:
+    """Sets that are there already are passed over, so this may be repeated after a doubtful commit."""
+    for start in range(0, len(sets), _SETS_A_QUERY):
+        new = {packed.key: packed for packed in sets[start : start + _SETS_A_QUERY]}
+        known = select(StoredSet.key).where(StoredSet.league_id == league_id, StoredSet.key.in_(new))
+        for key in session.scalars(known).all():
+            del new[key]
+        if not new:
+            continue
+        rows = [packed.row | {"league_id": league_id, "key": key} for key, packed in new.items()]
+        ids = session.connection().execute(insert(StoredSet).returning(StoredSet.id, StoredSet.key), rows)
+        blobs = [{"set_id": id_, "lines": new[key].lines} for id_, key in ids]
+        session.connection().execute(insert(StoredRecords), blobs)
+        totals = Totals(withdrawn_from(session, league_id))
+        totals.add(packed.counts for packed in new.values())
+        totals.add_to_entries(session)
+
+
+class Recount:
+    """A league's statistics and faults, counted again from its records while more sets may be coming in."""
+
+    def __init__(self, database: Database, league_id: int, withdrawn: Collection[int]) -> None:
+        self._database = database
+        self._league_id = league_id
+        self._totals = Totals(withdrawn)
+        self._last_set = 0
+        with database.read() as session:
+            query = select(Bot.name, Entry.id).join(Entry.bot).where(Entry.league_id == league_id)
+            self._entry_ids = {row.name: row.id for row in session.execute(query)}
+
+    def catch_up(self) -> None:
+        rows = scan(self._database, self._league_id, StoredRecords.lines, after=self._last_set, page=200)
+        for set_id, lines in rows:
+            self._totals.add([count_set(_unpack(lines), self._entry_ids)])
+            self._last_set = set_id
+
+    def store(self, session: Session) -> None:
+        """In a write transaction no set can come in, so the last few are counted here."""
+        self.catch_up()
+        ids = self._entry_ids.values()
+        session.execute(delete(StoredFault).where(StoredFault.entry_id.in_(ids)))
+        session.execute(update(Entry).where(Entry.id.in_(ids)).values(statistics=Statistics()))
+        self._totals.add_to_entries(session)
 
 
 def without(entry_ids: Collection[int]) -> ColumnElement[bool]:
@@ -122,4 +148,8 @@ def records_of(session: Session, league_id: int, key: str) -> list[Record]:
         .where(StoredSet.league_id == league_id, StoredSet.key == key)
     )
     lines = session.scalar(query)
-    return [*map(_read_record, zlib.decompress(lines).splitlines())] if lines else []
+    return _unpack(lines) if lines else []
+
+
+def _unpack(lines: bytes) -> list[Record]:
+    return [*map(_read_record, zlib.decompress(lines).splitlines())]

@@ -1,27 +1,27 @@
 """Entering a bot in an open league, and taking one out."""
 
-from sqlalchemy import func, select
-
 from referee.errors import Conflict, Forbidden, NotFound
 from referee.league.settings import MAX_BOTS
 from referee.service.bots.versions import find_bot
-from referee.service.leagues.lineup import entries_of, find_league, games_a_pass, newest_versions, obstacle
+from referee.service.leagues.eligibility import newest_versions, obstacle
+from referee.service.leagues.lineup import entries_of, find_league, withdraw_after_start
 from referee.service.leagues.views import LeagueView, get_league, taking_entries
 from referee.service.people.access import Actor, need_sign_in
-from referee.service.results.rating_history import update_history
+from referee.service.results.derived import wait_for_recount
 from referee.service.site import Site
-from referee.store.models import Entry, StoredSet
-from referee.store.sets import without
+from referee.store.columns import now
+from referee.store.models import Entry
 
 
 def enter(site: Site, actor: Actor, league_id: int, bot_name: str) -> LeagueView:
     """The bot plays with the newest version that it has when the entries close."""
     need_sign_in(actor)
+    asked_at = now()  # before the wait for the database, which may pass the closing time
     with site.database.write() as session:
         league, bot = find_league(session, league_id), find_bot(session, bot_name)
         if not actor.owns(bot.team_id):
             raise Forbidden("You can enter only your own bots.")
-        if not (league.status == "open" if actor.organiser else taking_entries(league)):
+        if not (league.status == "open" if actor.organiser else taking_entries(league, asked_at)):
             raise Conflict("This league's entries are closed.")
         version = newest_versions(session, [bot.id], league.closes_at).get(bot.id)
         if problem := obstacle(bot, version, league.settings.rules.players):
@@ -43,13 +43,14 @@ def enter(site: Site, actor: Actor, league_id: int, bot_name: str) -> LeagueView
 
 
 def withdraw(site: Site, actor: Actor, league_id: int, bot_name: str) -> LeagueView:
-    """After the start, the bot's games leave the ratings and the export, but stay stored."""
+    """After the start, the bot's games leave the ratings, the statistics and the export, but stay stored."""
     need_sign_in(actor)
+    asked_at = now()
     with site.database.write() as session:
         league, bot = find_league(session, league_id), find_bot(session, bot_name)
         if not actor.owns(bot.team_id):
             raise Forbidden("You can withdraw only your own bots.")
-        if not actor.organiser and not taking_entries(league):
+        if not actor.organiser and not taking_entries(league, asked_at):
             raise Forbidden("The entries are closed, so only the organiser can withdraw a bot.")
         entries = entries_of(session, league_id)
         entry = next((entry for entry in entries if entry.bot is bot and not entry.withdrawn), None)
@@ -58,17 +59,7 @@ def withdraw(site: Site, actor: Actor, league_id: int, bot_name: str) -> LeagueV
         if not league.started_at:
             session.delete(entry)
         else:
-            entry.withdrawn, entry.rank, entry.elo = True, None, None
-            gone = {other.id: other.bot.name for other in entries if other.withdrawn}
-            sides = league.settings.rules.sides
-            left = select(func.count()).where(StoredSet.league_id == league_id, without(gone))
-            league.games_done = league.games_total = sides * (session.scalar(left) or 0)
-            if league.status != "finished":
-                names = [other.bot.name for other in entries]
-                league.games_total = league.settings.sets * games_a_pass(names, gone.values(), sides)
-            league.history = []
-            league.revision += 1
+            withdraw_after_start(session, league, entry)
     site.changed()
-    if league.started_at:
-        update_history(site, league_id)
+    wait_for_recount(site, league_id, patience=2)
     return get_league(site, actor, league_id)

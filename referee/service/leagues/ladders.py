@@ -1,6 +1,7 @@
 """A practice ladder: a league that repeats, with everyone's newest version and a fresh seed."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,8 +14,10 @@ from referee.errors import NotFound
 from referee.hosting.sources import sample_source
 from referee.league.settings import MAX_BOTS, check_settings
 from referee.service.bots.versions import is_sample, sample_bot
-from referee.service.leagues.lineup import fresh_seed, newest_versions, obstacle
+from referee.service.leagues.eligibility import newest_versions, obstacle
 from referee.service.leagues.organising import YEAR_SECONDS, check_budget
+from referee.service.leagues.seeds import fresh_seed
+from referee.service.leagues.transitions import FIRST_STATUS
 from referee.service.paging import MAX_ID, Page, Paging, newest_first
 from referee.service.people.access import Actor, need_organiser, need_reader
 from referee.service.site import Site
@@ -86,12 +89,12 @@ def list_ladders(site: Site, actor: Actor, paging: Paging) -> Page[LadderView]:
         return newest_first(session, select(Ladder), Ladder.id, paging, lambda ladder: _view(session, ladder))
 
 
-def due_ladders(session: Session) -> list[int]:
+def due_ladders(session: Session, moment: datetime) -> list[int]:
     unfinished = select(League.id).where(League.ladder_id == Ladder.id, League.ended_at.is_(None))
-    return list(session.scalars(select(Ladder.id).where(Ladder.next_at <= now(), ~unfinished.exists())))
+    return list(session.scalars(select(Ladder.id).where(Ladder.next_at <= moment, ~unfinished.exists())))
 
 
-def open_run(session: Session, ladder_id: int) -> None:
+def open_run(session: Session, ladder_id: int, clock: Callable[[], datetime]) -> None:
     """Enter every bot in a new run, once there are enough for a table."""
     ladder = _find(session, ladder_id)
     rules = ladder.settings.rules
@@ -110,11 +113,11 @@ def open_run(session: Session, ladder_id: int) -> None:
     runs = session.scalar(select(func.count()).where(League.ladder_id == ladder.id)) or 0
     league = League(
         name=f"{ladder.name}, run {runs + 1}",
-        status="open",
+        status=FIRST_STATUS,
         settings=ladder.settings,
         seeds=[fresh_seed()],
         hidden=False,
-        closes_at=now(),
+        closes_at=clock(),
         entries_per_team=MAX_BOTS,
         budget_seconds=ladder.budget_seconds,
         ladder_id=ladder.id,
@@ -122,7 +125,7 @@ def open_run(session: Session, ladder_id: int) -> None:
     session.add(league)
     session.flush()
     session.add_all(Entry(league_id=league.id, bot=bot) for bot in bots)
-    ladder.next_at = now() + timedelta(seconds=ladder.every_seconds)
+    ladder.next_at = clock() + timedelta(seconds=ladder.every_seconds)
 
 
 def _find(session: Session, ladder_id: int) -> Ladder:

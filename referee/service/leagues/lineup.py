@@ -1,18 +1,21 @@
-"""Which version of each entered bot plays, and the start of a league, which fixes that for good."""
+"""A league's entries, and its start, which fixes for good the version that each bot plays."""
 
-import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from referee.errors import BadInput, Conflict, NotFound
-from referee.league.pairings import rounds
 from referee.league.settings import check_entrants
+from referee.service.leagues.eligibility import newest_versions as newest_versions
+from referee.service.leagues.eligibility import obstacle
+from referee.service.leagues.progress import update_progress
+from referee.service.leagues.seeds import any_team_code, fresh_seed, guessable
+from referee.service.leagues.transitions import transition
 from referee.service.paging import MAX_ID
-from referee.store.columns import now
-from referee.store.models import Bot, Entry, League, Seed, Version
+from referee.service.site import Site
+from referee.store.models import Entry, League
 
 
 def find_league(session: Session, league_id: int) -> League:
@@ -25,51 +28,21 @@ def entries_of(session: Session, league_id: int) -> Sequence[Entry]:
     return session.scalars(select(Entry).where(Entry.league_id == league_id).order_by(Entry.id)).all()
 
 
-def withdrawn_from(session: Session, league_id: int) -> Sequence[int]:
-    """The ids of the entries whose games no longer count."""
-    return session.scalars(select(Entry.id).where(Entry.league_id == league_id, Entry.withdrawn)).all()
-
-
-def fresh_seed(first_round: int = 1) -> Seed:
-    return Seed(first_round, secrets.token_hex(32), typed=False)
-
-
-def newest_versions(
-    session: Session, bot_ids: Collection[int] | None, until: datetime | None = None, ready: bool = False
-) -> dict[int, Version]:
-    """For each bot, its newest version that was not rejected, or its newest that is `ready`."""
-    newest = select(func.max(Version.id)).group_by(Version.bot_id)
-    newest = newest.where(Version.status == "ready" if ready else Version.status != "rejected")
-    if bot_ids is not None:
-        newest = newest.where(Version.bot_id.in_(bot_ids))
-    if until:
-        newest = newest.where(Version.created_at <= until)
-    return {
-        version.bot_id: version for version in session.scalars(select(Version).where(Version.id.in_(newest)))
-    }
-
-
-def obstacle(bot: Bot, version: Version | None, players: int) -> str | None:
-    """Why a bot cannot play, as far as is known yet."""
-    if not version:
-        return f"The bot {bot.name} has no version that passed its qualifying game."
-    if version.info and players not in version.info.players:
-        return f"The bot {bot.name} cannot play with {players} players."
-    return None
-
-
-def start_if_checked(session: Session, league: League) -> bool:
-    """Start a league whose entries have closed, unless a version that came in time is still being checked."""
+def close_and_start(site: Site, session: Session, league: League, moment: datetime) -> bool:
+    """Close the entries, if they are still open, and start unless a version that came in time has no verdict."""
+    league.closes_at = min(league.closes_at or moment, moment)
+    if site.uploads.arrived_by(league.closes_at):
+        return False
     entries = entries_of(session, league.id)
     versions = newest_versions(session, [entry.bot_id for entry in entries], league.closes_at)
     if any(version.status == "checking" for version in versions.values()):
         return False
     rules = league.settings.rules
     obstacles = {entry: obstacle(entry.bot, versions.get(entry.bot_id), rules.players) for entry in entries}
-    names = [entry.bot.name for entry in entries if not obstacles[entry]]
+    playing = [entry for entry in entries if not obstacles[entry]]
     left_out = " ".join(filter(None, obstacles.values()))
     try:
-        check_entrants(names, rules)
+        check_entrants([entry.bot.name for entry in playing], rules)
     except BadInput as error:
         raise Conflict(f"{error} {left_out}".strip()) from None
     for entry in entries:
@@ -77,12 +50,23 @@ def start_if_checked(session: Session, league: League) -> bool:
             session.delete(entry)
         else:
             entry.version = versions[entry.bot_id]
-    league.status, league.started_at = "running", now()
     league.note = f"Some entries were left out. {left_out}" if left_out else None
-    league.games_total = games_a_pass(names, (), rules.sides) * league.settings.sets
+    # A team's code can join a league after its seed was accepted, while the league waits to start.
+    if guessable(league.seeds[0]) and any_team_code(entry.version for entry in playing):
+        league.seeds = [fresh_seed()]
+        add_note(league, "A team could have guessed the typed seed, so a random one took its place.")
+    transition(league, "started", moment)
+    update_progress(session, league)
     return True
 
 
-def games_a_pass(names: Collection[str], withdrawn: Collection[str], sides: int) -> int:
-    gone = set(withdrawn)
-    return sides * sum(gone.isdisjoint(pairing) for round_ in rounds(names, sides) for pairing in round_)
+def withdraw_after_start(session: Session, league: League, entry: Entry) -> None:
+    """Its games stay stored, but no longer count. A recount then takes them out of the figures."""
+    entry.withdrawn, entry.rank, entry.elo, entry.unplayable = True, None, None, None
+    league.history, league.needs_recount = [], True
+    league.revision += 1
+    update_progress(session, league)
+
+
+def add_note(league: League, sentence: str) -> None:
+    league.note = f"{league.note} {sentence}" if league.note else sentence

@@ -1,7 +1,7 @@
 """Creating a league, and what the organiser can do to one."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,23 +12,20 @@ from sqlalchemy.orm import Session
 
 from referee.errors import BadInput, Conflict, NotFound
 from referee.hosting.sources import SAMPLES
-from referee.league.pairings import rounds
+from referee.league.pairings import rounds_a_pass
 from referee.league.settings import MAX_BOTS, MAX_SETS, Settings, check_entrants, check_seed, check_settings
 from referee.service.bots.versions import find_bot, sample_bot
-from referee.service.leagues.lineup import (
-    entries_of,
-    find_league,
-    fresh_seed,
-    games_a_pass,
-    newest_versions,
-    obstacle,
-    start_if_checked,
-)
+from referee.service.leagues.eligibility import newest_versions, obstacle
+from referee.service.leagues.lineup import close_and_start, entries_of, find_league
+from referee.service.leagues.progress import update_progress
+from referee.service.leagues.running_league import in_play
+from referee.service.leagues.seeds import check_typed_seed, fresh_seed
+from referee.service.leagues.transitions import FIRST_STATUS, status_after, transition
 from referee.service.leagues.views import LeagueView, estimate_for, get_league
 from referee.service.people.access import Actor, need_organiser
 from referee.service.site import Site
 from referee.store.columns import now
-from referee.store.models import Bot, Entry, League, LeagueStatus, Seed
+from referee.store.models import Bot, Entry, League, Seed
 from referee.validation import check_name, whole_number
 
 YEAR_SECONDS = 366 * 24 * 3600
@@ -57,7 +54,7 @@ def create_league(site: Site, actor: Actor, draft: LeagueDraft, keep_open: bool 
     at_once = draft.bots is not None and draft.closes_at is None and not keep_open
     league = League(
         name=check_name(draft.name, "league"),
-        status="open",
+        status=FIRST_STATUS,
         settings=check_settings(draft.rules or {}, draft.sets, draft.deadline_ms),
         seeds=[fresh_seed() if draft.seed is None else Seed(1, check_seed(draft.seed), typed=True)],
         hidden=draft.hidden,
@@ -75,10 +72,9 @@ def create_league(site: Site, actor: Actor, draft: LeagueDraft, keep_open: bool 
         session.add(league)
         session.flush()
         session.add_all(Entry(league_id=league.id, bot=bot) for bot in bots)
-        _check_seed_unused(session, league, at_once)
+        check_typed_seed(session, league, takes_entries=not at_once)
         if at_once:
-            league.closes_at = now()
-            start_if_checked(session, league)
+            close_and_start(site, session, league, now())
     site.changed()
     return get_league(site, actor, league.id)
 
@@ -97,79 +93,73 @@ def estimate(site: Site, actor: Actor, draft: LeagueDraft) -> float | None:
 
 
 def start(site: Site, actor: Actor, league_id: int) -> LeagueView:
-    """Close the entries now. Play begins as soon as no entered version is still being checked."""
-    with changing(site, actor, league_id, "started", ["open"]) as (session, league):
-        league.closes_at = now()
-        start_if_checked(session, league)
+    """Close the entries, if they are still open. Play begins once no entered version is being checked."""
+    asked_at = now()
+    with _changing(site, actor, league_id) as (session, league):
+        status_after(league, "started")
+        close_and_start(site, session, league, asked_at)
     return get_league(site, actor, league_id)
 
 
 def pause(site: Site, actor: Actor, league_id: int) -> LeagueView:
-    """The sets that are in play are finished."""
-    with changing(site, actor, league_id, "paused", ["running"]) as (_, league):
-        league.status = "paused"
+    """The sets that are in play are finished, and no other is begun."""
+    with _changing(site, actor, league_id) as (_, league):
+        transition(league, "paused", now())
     return get_league(site, actor, league_id)
 
 
 def resume(site: Site, actor: Actor, league_id: int) -> LeagueView:
-    with changing(site, actor, league_id, "resumed", ["paused"]) as (_, league):
-        league.status, league.note = "running", None
+    with _changing(site, actor, league_id) as (_, league):
+        transition(league, "resumed", now())
     return get_league(site, actor, league_id)
 
 
-def cancel(site: Site, actor: Actor, league_id: int) -> LeagueView:
-    """The finished sets are kept."""
-    with changing(site, actor, league_id, "cancelled", ["open", "running", "paused"]) as (_, league):
-        league.status, league.ended_at = "cancelled", now()
+def cancel(site: Site, actor: Actor, league_id: int, patience: float = 5) -> LeagueView:
+    """Every finished set is kept. Those in play are cut off, because cancelling publishes the seed."""
+    with _changing(site, actor, league_id) as (_, league):
+        transition(league, "cancelled", now())
+        running = in_play(site).get(league_id)
+    if running:
+        running.saved_for_good.wait(patience)  # so that the reply counts the last sets too
     return get_league(site, actor, league_id)
 
 
 def reveal(site: Site, actor: Actor, league_id: int) -> LeagueView:
-    with changing(site, actor, league_id, "revealed") as (_, league):
+    with _changing(site, actor, league_id) as (_, league):
         league.hidden = False
     return get_league(site, actor, league_id)
 
 
 def hide(site: Site, actor: Actor, league_id: int) -> LeagueView:
-    with changing(site, actor, league_id, "hidden") as (_, league):
+    with _changing(site, actor, league_id) as (_, league):
         league.hidden = True
     return get_league(site, actor, league_id)
 
 
 def add_sets(site: Site, actor: Actor, league_id: int, sets: int) -> LeagueView:
-    """A finished league runs again, with no time budget, and on a new seed because its old one is out."""
-    with changing(site, actor, league_id, "given sets", ["open", "running", "paused", "finished"]) as (
-        session,
-        league,
-    ):
-        entries = entries_of(session, league_id)
-        names, sides = [entry.bot.name for entry in entries], league.settings.rules.sides
+    """A finished league runs again, with no time budget, and on a new seed because its old one is public."""
+    with _changing(site, actor, league_id) as (session, league):
         before = league.settings.sets
         if league.status == "finished":
             if league.ladder_id:
                 raise Conflict("A ladder's finished run cannot be given sets: its next run is a new league.")
             if league.budget_seconds:
-                before = math.ceil(league.rounds_done / len(rounds(names, sides)))
-            league.seeds = [*league.seeds, fresh_seed(league.rounds_done + 1)]
-            league.status, league.ended_at, league.budget_seconds = "running", None, None
+                a_pass = rounds_a_pass(len(entries_of(session, league_id)), league.settings.rules.sides)
+                before = math.ceil(league.rounds_done / a_pass)
+            league.seeds, league.budget_seconds = [*league.seeds, fresh_seed(league.rounds_done + 1)], None
+        transition(league, "given sets", now())
         total = whole_number("A league's sets", before + whole_number("sets", sets, 1, MAX_SETS), 1, MAX_SETS)
         league.settings = structs.replace(league.settings, sets=total)
-        if league.status != "open" and not league.budget_seconds:
-            league.games_total = total * games_a_pass(
-                names, [e.bot.name for e in entries if e.withdrawn], sides
-            )
+        if league.started_at:
+            update_progress(session, league)
     return get_league(site, actor, league_id)
 
 
 @contextmanager
-def changing(
-    site: Site, actor: Actor, league_id: int, done: str, statuses: Sequence[LeagueStatus] = ()
-) -> Iterator[tuple[Session, League]]:
+def _changing(site: Site, actor: Actor, league_id: int) -> Iterator[tuple[Session, League]]:
     need_organiser(actor)
     with site.database.write() as session:
         league = find_league(session, league_id)
-        if statuses and league.status not in statuses:
-            raise Conflict(f"This league is {league.status}, so it cannot be {done}.")
         yield session, league
         league.revision += 1
     site.changed()
@@ -206,24 +196,3 @@ def _chosen(session: Session, draft: LeagueDraft, settings: Settings, at_once: b
     if at_once or len(bots) >= settings.rules.sides:
         check_entrants([bot.name for bot in bots], settings.rules)
     return list(dict.fromkeys(bots))
-
-
-def _check_seed_unused(session: Session, league: League, at_once: bool) -> None:
-    """A league's end publishes its seed. So two leagues may share one only if no team's code plays in either."""
-    seed = league.seeds[0]
-    if not seed.typed:
-        return
-    others = session.execute(select(League.id, League.seeds, League.status).where(League.id != league.id))
-    sharing = {
-        id_: status for id_, seeds, status in others if any(seed.value == other.value for other in seeds)
-    }
-    if not sharing:
-        return
-    entries = session.scalars(select(Entry).where(Entry.league_id.in_([league.id, *sharing]))).all()
-    newest = newest_versions(session, [entry.bot_id for entry in entries])
-    versions = [entry.version or newest.get(entry.bot_id) for entry in entries]
-    contested = any(v and v.bot.team_id and v.source.kind != "sample" for v in versions)
-    if contested or not at_once or "open" in sharing.values():
-        raise Conflict(
-            f"League {min(sharing)} has this seed, so a team could know the cards: leave the seed out, or type another."
-        )

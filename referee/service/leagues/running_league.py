@@ -1,7 +1,8 @@
-"""One league in play: its schedule in memory, kept in step with its rows in the database."""
+"""One league in play: its planner in memory, kept in step with its rows in the database."""
 
 import logging
-import time
+import threading
+from collections.abc import Callable
 
 from msgspec import structs
 from sqlalchemy.orm import Session
@@ -11,101 +12,137 @@ from referee.hosting.conditions import Conditions
 from referee.league.estimate import last_round_within
 from referee.league.planner import Plan, Planner
 from referee.service.bots.versions import entrant_of
-from referee.service.leagues.lineup import entries_of
-from referee.service.results.rating_history import update_history
+from referee.service.leagues.lineup import add_note, entries_of, withdraw_after_start
+from referee.service.leagues.progress import update_progress
+from referee.service.leagues.transitions import transition
+from referee.service.results.derived import update_results
 from referee.service.site import Site
 from referee.store.columns import now
 from referee.store.models import League, StoredSet
-from referee.store.sets import add_sets, scan
+from referee.store.sets import add_sets, pack_set, read_summaries, scan
 
 log = logging.getLogger(__name__)
 
 SAVE_SECONDS = 0.5
-_SETS_A_COMMIT = 500
+LAST_REPORTS_SECONDS = 0.2
+"""After a cancel, how long the reports of sets that had already ended may take to come in."""
 
 
-class RunningLeague:
-    def __init__(self, site: Site, league_id: int) -> None:
+class RunningLeague(ActiveLeague):
+    def __init__(self, site: Site, league_id: int, clock: Callable[[], float]) -> None:
+        self.id = league_id
+        self.saved_for_good = threading.Event()
         self._site = site
-        self._id = league_id
-        self._entry_ids: dict[str, int] = {}
+        self._clock = clock
         self._unsaved: list[list[bytes]] = []
-        self._saved_at = self._ticked_at = time.monotonic()
+        self._saved_at = self._ticked_at = clock()
+        self._cancelled_at: float | None = None
+        self._saved_trouble: object = None
         with site.database.read() as session:
             league = session.get_one(League, league_id)
-            self.planner = Planner(self._read(session, league))
+            plan = self._read(session, league)
+        super().__init__(Planner(plan), lambda played: self._unsaved.append(played.records))
         self._seconds = league.seconds_played
-        self.running = ActiveLeague(self.planner, lambda played: self._unsaved.append(played.records))
 
         names = {id_: name for name, id_ in self._entry_ids.items()}
-        columns = StoredSet.number, StoredSet.first, StoredSet.second, StoredSet.third
-        for _, number, *ids in scan(site.database, league_id, *columns):
-            self.planner.restore(tuple(names[id_] for id_ in ids if id_), number)
-        log.info("A league is in play", extra={"league": league_id, "sets_done": self.planner.sets_done})
-        self._keep_to_budget()
+        where = StoredSet.number, StoredSet.round, StoredSet.first, StoredSet.second, StoredSet.third
+        for _, games, number, round_, *ids in scan(site.database, league_id, StoredSet.games, *where):
+            pairing = tuple(names[id_] for id_ in ids if id_)
+            self.planner.restore(pairing, number, round_, read_summaries(games))
+        self._follow_status(league)
+        progress = {"sets_done": self.planner.sets_done, "sets_total": self.planner.sets_total}
+        log.info("A league is in play", extra={"league": league_id, **progress})
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled_at is not None
+
+    @property
+    def over(self) -> bool:
+        """Whether no more sets will come in."""
+        if self._cancelled_at is None:
+            return self.planner.finished
+        return not self.batches or self._clock() > self._cancelled_at + LAST_REPORTS_SECONDS
 
     def refresh(self, revision: int) -> None:
-        """Read the league again if a person has changed it, or the hosts that teams may use."""
+        """Read the league again if it has changed, or if the hosts that teams may use have."""
         if (revision, self._site.options) != (self._revision, self._options):
             with self._site.database.read() as session:
-                league = session.get_one(League, self._id)
+                self._take_changes(session, session.get_one(League, self.id))
+
+    def save(self, at_once: bool = False) -> None:
+        """Store the sets that have ended. If that fails, no batch is sent until it has worked."""
+        moment = self._clock()
+        if self.batches:
+            self._seconds += moment - self._ticked_at
+        self._ticked_at = moment
+        due = self._unsaved and moment - self._saved_at > SAVE_SECONDS
+        if at_once or due or self.held or self._trouble() != self._saved_trouble:
+            self.held = True
+            self._keep_to_budget()
+            self._write()
+            self.held, self._saved_at = False, moment
+
+    def end(self) -> None:
+        """Work out the last results, and finish the league unless it was cancelled or changed meanwhile."""
+        update_results(self._site, self.id)
+        with self._site.database.write() as session:
+            league = session.get_one(League, self.id)
+            if self.cancelled or league.revision != self._revision:
+                return
+            transition(league, "finished", now())
+        log.info("A league has finished", extra={"league": self.id, "games": league.games_done})
+        self._site.changed()
+
+    def _trouble(self) -> object:
+        """What the organiser or a team must hear of without waiting for the next set."""
+        return self.planner.paused, {*self.planner.absent}, {*self.planner.unplayable}
+
+    def _write(self) -> None:
+        packed = [pack_set(lines, self._entry_ids) for lines in self._unsaved]
+        with self._site.database.write() as session:
+            league = session.get_one(League, self.id)
+            add_sets(session, self.id, packed)
+            if league.revision != self._revision:
                 self._take_changes(session, league)
+            if self._trouble() != self._saved_trouble:
+                self._write_trouble(session, league)
+            update_progress(session, league, self.planner)
+            league.seconds_played = self._seconds
+        # Only now, so that nothing is forgotten if the commit fails.
+        self._saved_trouble = self._trouble()
+        self._unsaved.clear()
+        self.refresh(league.revision)
+
+    def _write_trouble(self, session: Session, league: League) -> None:
+        planner = self.planner
+        absent, unplayable = planner.absent, planner.unplayable
+        for entry in entries_of(session, self.id):
+            name = entry.bot.name
+            entry.absent = absent.get(name, entry.absent)
+            entry.unplayable = unplayable.get(name)
+            if entry.unplayable and league.ladder_id:  # a run that waited would stop the whole ladder
+                add_note(
+                    league, f"The bot {name} cannot play, and was left out of this run. {entry.unplayable}"
+                )
+                withdraw_after_start(session, league, entry)
+        # After a withdrawal the planner is revised and resumed, so there is no need to pause.
+        if planner.paused and league.status == "running" and league.revision == self._revision:
+            transition(league, "paused", now())
+            league.note = planner.paused
+            log.error("A league is paused", extra={"league": self.id, "failure": planner.paused})
 
     def _take_changes(self, session: Session, league: League) -> None:
         self.planner.revise(self._read(session, league))
+        self._follow_status(league)
+
+    def _follow_status(self, league: League) -> None:
         self._keep_to_budget()
-        self.running.held = self._paused
-        if not self._paused:
+        self.stopping = league.status != "running"
+        if league.status == "running":
             self.planner.resume()
-
-    def save(self, at_once: bool = False) -> bool:
-        """Store the sets that have ended, and say whether the league has. Until they are stored, none is sent."""
-        moment = time.monotonic()
-        planner = self.planner
-        if self.running.batches:
-            self._seconds += moment - self._ticked_at
-        self._ticked_at = moment
-        due = self._unsaved and (at_once or moment - self._saved_at > SAVE_SECONDS)
-        if due or planner.finished or (planner.paused and not self._paused):
-            self.running.held = True
-            self._keep_to_budget()
-            self._write()
-            self._saved_at = moment
-        self.running.held = self._paused
-        return planner.finished and self._finish()
-
-    def _write(self) -> None:
-        planner, sides = self.planner, self.planner.plan.conditions.rules.sides
-        with self._site.database.write() as session:
-            league = session.get_one(League, self._id)
-            if league.status != "cancelled":
-                for start in range(0, len(self._unsaved), _SETS_A_COMMIT):
-                    add_sets(
-                        session, self._id, self._entry_ids, self._unsaved[start : start + _SETS_A_COMMIT]
-                    )
-                if league.revision != self._revision:
-                    self._take_changes(session, league)
-                league.games_done, league.games_total = (
-                    planner.sets_done * sides,
-                    planner.sets_total * sides,
-                )
-                league.rounds_done, league.seconds_played = planner.rounds_done(), self._seconds
-            if planner.paused and league.status == "running":
-                league.status, league.note = "paused", f"Paused after three failures. {planner.paused}"
-                log.error("A league is paused", extra={"league": self._id, "failure": planner.paused})
-        self._paused = league.status != "running"
-        self._unsaved.clear()
-
-    def _finish(self) -> bool:
-        update_history(self._site, self._id)
-        with self._site.database.write() as session:
-            league = session.get_one(League, self._id)
-            if league.revision != self._revision or league.status == "cancelled":
-                return False
-            league.status, league.ended_at = "finished", now()
-        log.info("A league has finished", extra={"league": self._id, "games": league.games_done})
-        self._site.changed()
-        return True
+        elif league.status == "cancelled" and not self.cancelled:
+            self._cancelled_at = self._clock()
 
     def _keep_to_budget(self) -> None:
         if self._budget:
@@ -118,9 +155,9 @@ class RunningLeague:
                 self.planner.revise(structs.replace(self.planner.plan, last_round=last))
 
     def _read(self, session: Session, league: League) -> Plan:
-        self._revision, self._options = league.revision, self._site.options
-        self._paused, self._budget = league.status != "running", league.budget_seconds
         entries = entries_of(session, league.id)
+        self._revision, self._options = league.revision, self._site.options
+        self._budget = league.budget_seconds
         self._entry_ids = {entry.bot.name: entry.id for entry in entries}
         return Plan(
             key=self._site.league_key(league.id),
@@ -130,3 +167,9 @@ class RunningLeague:
             seeds=tuple((seed.first_round, seed.value) for seed in league.seeds),
             withdrawn=frozenset(entry.bot.name for entry in entries if entry.withdrawn),
         )
+
+
+def in_play(site: Site) -> dict[int, RunningLeague]:
+    """The leagues that the dispatcher has now, by id. Any thread may ask."""
+    leagues = list(site.dispatcher.leagues) if site.dispatcher else []
+    return {league.id: league for league in leagues if isinstance(league, RunningLeague)}

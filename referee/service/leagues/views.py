@@ -1,6 +1,6 @@
 """Leagues as each person may see them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import datetime
 
 from msgspec import Struct, structs
@@ -12,7 +12,9 @@ from referee.game.deals import hash_of
 from referee.league.estimate import estimate_seconds
 from referee.league.settings import Settings
 from referee.service.bots.versions import entrant_of
-from referee.service.leagues.lineup import find_league, newest_versions
+from referee.service.leagues.eligibility import newest_versions
+from referee.service.leagues.lineup import find_league
+from referee.service.leagues.transitions import ENDED
 from referee.service.paging import Page, Paging, newest_first
 from referee.service.people.access import Actor, need_reader
 from referee.service.site import Site
@@ -36,6 +38,12 @@ class EntryView(Struct):
     isolated: bool | None
     withdrawn: bool
     mine: bool
+    sample: bool
+    """Whether it plays as one of the sample bots."""
+    forfeiting: bool
+    """After a few tries it was no longer called, and forfeited its games."""
+    absent: str | None
+    """Why it is `forfeiting`, for its team and the organiser alone."""
 
 
 class LeagueBrief(Struct):
@@ -66,7 +74,7 @@ class LeagueView(LeagueBrief):
     seeds: list[SeedView]
     entries: list[EntryView]
     note: str | None
-    """For the organiser alone: why the league paused or did not start, or who was left out."""
+    """For the organiser alone: why the league paused or did not start, and who was left out or cannot play."""
 
 
 def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
@@ -74,29 +82,40 @@ def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
     with site.database.read() as session:
         league = find_league(session, league_id)
         query = select(
-            Bot.id, Bot.name, Bot.team_id, Team.name, Version.number, Version.source, Entry.withdrawn
+            *(Bot.id, Bot.name, Bot.team_id, Team.name.label("team"), Version.number, Version.source),
+            *(Entry.withdrawn, Entry.absent, Entry.unplayable),
         )
         query = query.select_from(Entry).join(Entry.bot).outerjoin(Bot.team).outerjoin(Entry.version)
         rows = session.execute(query.where(Entry.league_id == league_id).order_by(Bot.key)).all()
-        public = league.status in ("finished", "cancelled") and not league.hidden
+        public = league.status in ENDED and not league.hidden
+        visible = actor.organiser or not league.hidden
+        unplayable = {row.name: row.unplayable for row in rows if row.unplayable}
         return LeagueView(
             **structs.asdict(_brief(league)),
             rounds_done=league.rounds_done,
-            seconds_left=_seconds_left(site, session, league, [row[0] for row in rows]),
+            seconds_left=_seconds_left(site, session, league, [row.id for row in rows if not row.withdrawn]),
             budget_seconds=league.budget_seconds,
             entries_per_team=league.entries_per_team,
-            results_visible=actor.organiser or not league.hidden,
+            results_visible=visible,
             seeds=[
                 SeedView(s.first_round, hash_of(s.value), s.typed, s.value if public else None)
                 for s in league.seeds
             ],
             entries=[
                 EntryView(
-                    name, team, number, source.hosted if source else None, withdrawn, actor.owns(team_id)
+                    name=row.name,
+                    team=row.team,
+                    version=row.number,
+                    isolated=row.source.hosted if row.source else None,
+                    withdrawn=row.withdrawn,
+                    mine=actor.owns(row.team_id),
+                    sample=bool(row.source and row.source.kind == "sample"),
+                    forfeiting=visible and row.absent is not None,
+                    absent=row.absent if actor.owns(row.team_id) else None,
                 )
-                for _, name, team_id, team, number, source, withdrawn in rows
+                for row in rows
             ],
-            note=league.note if actor.organiser else None,
+            note=_note(league, unplayable) if actor.organiser else None,
         )
 
 
@@ -108,11 +127,11 @@ def list_leagues(site: Site, actor: Actor, paging: Paging, ladder: int | None = 
         return newest_first(session, query, League.id, paging, _brief)
 
 
-def taking_entries(league: League) -> bool:
+def taking_entries(league: League, moment: datetime) -> bool:
     return (
         league.status == "open"
         and not league.ladder_id
-        and (not league.closes_at or now() < league.closes_at)
+        and (not league.closes_at or moment < league.closes_at)
     )
 
 
@@ -128,8 +147,20 @@ def estimate_for(
     return round(min(seconds, budget or seconds), 1)
 
 
-def _seconds_left(site: Site, session: Session, league: League, bot_ids: Sequence[int]) -> float | None:
-    if league.status in ("finished", "cancelled"):
+def _note(league: League, unplayable: dict[str, str]) -> str | None:
+    stored = league.note or ""
+    sentences = [
+        f"The bot {name} cannot play. {why}" for name, why in unplayable.items() if why not in stored
+    ]
+    if unplayable and league.status not in ENDED:
+        sentences.append(
+            "Its team is not at fault. Put this right and resume the league, or withdraw the bot."
+        )
+    return " ".join([stored, *sentences]).strip() or None
+
+
+def _seconds_left(site: Site, session: Session, league: League, bot_ids: Collection[int]) -> float | None:
+    if league.status in ENDED:
         return None
     # The first seconds go to starting the bots, and say little about the pace.
     if not league.games_done or (league.seconds_played < 10 and league.games_done < league.games_total / 10):
@@ -149,7 +180,7 @@ def _brief(league: League) -> LeagueBrief:
         settings.sets,
         settings.deadline_ms,
         league.hidden,
-        taking_entries(league),
+        taking_entries(league, now()),
         league.closes_at,
         league.ladder_id,
         league.created_at,

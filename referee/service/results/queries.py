@@ -7,18 +7,20 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from protocol.messages import FaultKind
-from referee.errors import Forbidden, NotFound
+from referee.errors import Conflict, Forbidden, NotFound
 from referee.game.records import Record, Result
 from referee.game.statistics import Statistics
 from referee.report.standings import Facts
 from referee.service.bots.versions import find_bot
-from referee.service.leagues.lineup import find_league, withdrawn_from
+from referee.service.leagues.lineup import find_league
 from referee.service.leagues.views import LeagueView
 from referee.service.paging import Page, Paging, newest_first
 from referee.service.people.access import Actor, need_reader
+from referee.service.results.derived import wait_for_recount
 from referee.service.results.rankings import Ranking
 from referee.service.site import Site
 from referee.store import sets
+from referee.store.counts import withdrawn_from
 from referee.store.models import Entry, History, League, LeagueStatus, StoredFault, StoredSet
 
 
@@ -27,6 +29,8 @@ class GameView(Struct):
     seats: list[str]
     result: Result
     faults: int
+    absent: list[int]
+    """The sides that forfeited without being called."""
 
 
 class SetView(Struct):
@@ -54,6 +58,8 @@ class Showing(Struct):
     withdrawn: bool
     rank: int | None
     elo: float | None
+    absent: str | None
+    """For its team and the organiser: why it was no longer called."""
 
 
 def get_ranking(site: Site, actor: Actor, league_id: int) -> Ranking:
@@ -74,6 +80,8 @@ def facts_of(league: LeagueView) -> Facts:
         seed=seed.seed,
         seed_typed=any(seed.typed for seed in league.seeds),
         unisolated=frozenset(entry.name for entry in league.entries if entry.isolated is False),
+        teams={entry.name: entry.team for entry in league.entries if entry.team},
+        samples=frozenset(entry.name for entry in league.entries if entry.sample),
     )
 
 
@@ -87,7 +95,7 @@ def list_sets(
 ) -> Page[SetView]:
     def view(row: StoredSet) -> SetView:
         games = [
-            GameView(game.id, game.seats, game.result, len(game.faults))
+            GameView(game.id, game.seats, game.result, len(game.faults), game.absent)
             for game in sets.read_briefs(row.games)
         ]
         return SetView(row.key, row.round, games)
@@ -95,14 +103,14 @@ def list_sets(
     with site.database.read() as session:
         visible_league(site, session, actor, league_id)
         query = select(StoredSet).where(StoredSet.league_id == league_id)
-        if bot is None:
-            query = query.where(sets.without(withdrawn_from(session, league_id)))
-        else:
+        withdrawn = withdrawn_from(session, league_id)
+        if bot is not None:
             entry = _entry(session, league_id, bot).id
+            withdrawn -= {entry}  # a withdrawn bot's own list keeps its games
             query = query.where(
                 or_(StoredSet.first == entry, StoredSet.second == entry, StoredSet.third == entry)
             )
-        return newest_first(session, query, StoredSet.id, paging, view)
+        return newest_first(session, query.where(sets.without(withdrawn)), StoredSet.id, paging, view)
 
 
 def get_game(site: Site, actor: Actor, league_id: int, game_id: str) -> tuple[Record, list[Record]]:
@@ -126,13 +134,13 @@ def export_games(site: Site, actor: Actor, league_id: int) -> Iterator[bytes]:
 
 def get_statistics(site: Site, actor: Actor, league_id: int, bot: str) -> Statistics:
     with site.database.read() as session:
-        visible_league(site, session, actor, league_id)
+        _need_counts(site, visible_league(site, session, actor, league_id))
         return _entry(session, league_id, bot).statistics
 
 
 def list_faults(site: Site, actor: Actor, league_id: int, bot: str, paging: Paging) -> Page[FaultView]:
     with site.database.read() as session:
-        visible_league(site, session, actor, league_id)
+        _need_counts(site, visible_league(site, session, actor, league_id))
         query = select(StoredFault).where(StoredFault.entry_id == _entry(session, league_id, bot).id)
         return newest_first(
             session,
@@ -159,7 +167,7 @@ def list_showings(site: Site, actor: Actor, bot: str, paging: Paging) -> Page[Sh
             select(League).where(League.id.in_([entry.league_id for entry in page.items]))
         )
         leagues = {league.id: league for league in found}
-        return Page([_showing(entry, leagues[entry.league_id]) for entry in page.items], page.next)
+        return Page([_showing(entry, leagues[entry.league_id], actor) for entry in page.items], page.next)
 
 
 def visible_league(site: Site, session: Session, actor: Actor, league_id: int) -> League:
@@ -170,10 +178,18 @@ def visible_league(site: Site, session: Session, actor: Actor, league_id: int) -
     return league
 
 
-def _showing(entry: Entry, league: League) -> Showing:
+def _need_counts(site: Site, league: League) -> None:
+    if league.needs_recount and not wait_for_recount(site, league.id, patience=5):
+        raise Conflict(
+            "This league's statistics are being counted again after a withdrawal: try again in a minute."
+        )
+
+
+def _showing(entry: Entry, league: League, actor: Actor) -> Showing:
     assert entry.version
     where = league.id, league.name, league.status, league.ladder_id
-    return Showing(*where, entry.version.number, entry.withdrawn, entry.rank, entry.elo)
+    absent = entry.absent if actor.owns(entry.bot.team_id) else None
+    return Showing(*where, entry.version.number, entry.withdrawn, entry.rank, entry.elo, absent)
 
 
 def _entry(session: Session, league_id: int, name: str) -> Entry:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -56,6 +57,8 @@ class RankingCache:
         self._database = database
         self._followers: dict[int, _Follower] = {}
         self._lock = threading.Lock()
+        self.updating: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+        """By league. Held while its results are worked out and stored, so that older never replace newer."""
 
     def of(self, league: League, exact: bool = False) -> Ranking:
         with self._lock:

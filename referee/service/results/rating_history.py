@@ -1,11 +1,10 @@
-"""Works out, away from any request, the ratings round by round and each entry's place."""
+"""A league's ratings round by round."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from referee.ratings.standings import elo
 from referee.ratings.tally import Tally
-from referee.service.leagues.lineup import entries_of, withdrawn_from
 from referee.service.site import Site
 from referee.store.models import History, League, StoredSet
 from referee.store.sets import read_summaries, scan
@@ -13,26 +12,10 @@ from referee.store.sets import read_summaries, scan
 MAX_POINTS = 24
 
 
-def update_history(site: Site, league_id: int) -> None:
-    with site.database.read() as session:
-        league = session.get_one(League, league_id)
-        known = league.history
-        withdrawn = withdrawn_from(session, league_id)
-    history = _history(site, league, withdrawn, dict(known))
-    rows = {row.name: row for row in site.rankings.of(league, exact=True).standings.standings}
-    with site.database.write() as session:
-        entries = entries_of(session, league_id)
-        if {entry.id for entry in entries if entry.withdrawn} != {*withdrawn}:
-            return  # whoever withdrew a bot meanwhile calls this again
-        session.get_one(League, league_id).history = history
-        for entry in entries:
-            row = rows.get(entry.bot.name)
-            entry.rank, entry.elo = (row.rank, row.elo) if row else (None, None)
-
-
-def _history(
-    site: Site, league: League, withdrawn: Sequence[int], known: dict[int, dict[str, float]]
+def rating_history(
+    site: Site, league: League, withdrawn: Collection[int], known: dict[int, dict[str, float]]
 ) -> History:
+    """`known` has the ratings after the rounds that were fitted before."""
     if not league.rounds_done:
         return []
     # The step doubles as a league grows, so that most points stay and are not fitted again.

@@ -3,11 +3,12 @@
 from flask import Response, render_template, request, send_file
 from markupsafe import Markup
 
+from referee.errors import Conflict
 from referee.service.bots.uploads import source_file
 from referee.service.bots.versions import BotView, get_bot, list_bots, list_versions, read_log
 from referee.service.leagues.views import get_league
 from referee.service.paging import Paging
-from referee.service.results.queries import get_statistics, list_faults, list_showings
+from referee.service.results.queries import get_ranking, get_statistics, list_faults, list_showings
 from referee.web.auth import actor, site
 from referee.web.pages.live import Live, answer
 from referee.web.pages.routing import blueprint, paging
@@ -29,11 +30,17 @@ def bot(name: str) -> str:
     if league_id is None:
         newest = list_showings(site(), actor(), name, Paging(limit=1)).items
         league_id = newest[0].league if newest else None
-    league = statistics = faults = None
+    league = statistics = faults = recounting = None
+    forfeits = 0
     if league_id is not None:
-        statistics = get_statistics(site(), actor(), league_id, name)
-        faults = list_faults(site(), actor(), league_id, name, paging("faults", ROWS))
+        try:
+            statistics = get_statistics(site(), actor(), league_id, name)
+            faults = list_faults(site(), actor(), league_id, name, paging("faults", ROWS))
+        except Conflict as conflict:
+            statistics, recounting = None, conflict
         league = get_league(site(), actor(), league_id)
+        rows = get_ranking(site(), actor(), league_id).standings.standings
+        forfeits = sum(row.forfeits for row in rows if row.name == view.name)
     return render_template(
         "bots/bot.html",
         bot=view,
@@ -41,6 +48,8 @@ def bot(name: str) -> str:
         league=league,
         statistics=statistics,
         faults=faults,
+        recounting=recounting,
+        forfeits=forfeits,
         versions=list_versions(site(), actor(), name, paging("versions", ROWS)),
         showings=list_showings(site(), actor(), name, paging("showings", ROWS)),
         log=read_log(site(), actor(), name)[-LOG_END:] if view.mine else "",

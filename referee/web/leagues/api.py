@@ -54,7 +54,7 @@ def get_league(league: int) -> LeagueView:
 
 @route("POST", "/leagues/{league}/start", "organiser")
 def start_league(league: int) -> LeagueView:
-    """Close the entries now. Play begins as soon as no entered version is still being checked."""
+    """Close the entries, if they are still open. Play begins once no entered version is being checked."""
     return organising.start(site(), actor(), league)
 
 
@@ -102,5 +102,5 @@ def enter_bot(league: int, body: EntryDraft) -> LeagueView:
 
 @route("DELETE", "/leagues/{league}/entries/{name}", "team")
 def withdraw_bot(league: int, name: str) -> LeagueView:
-    """Withdraw a bot. Once the entries close only the organiser can, and its games leave the ratings."""
+    """Withdraw a bot. Once the entries close only the organiser can, and its games no longer count."""
     return entries.withdraw(site(), actor(), league, name)

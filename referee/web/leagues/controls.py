@@ -3,11 +3,11 @@
 from flask import Response
 
 from referee.errors import PikkError
-from referee.service.bots.versions import BotView, list_bots
 from referee.service.leagues import entries, ladders, organising
+from referee.service.leagues.eligibility import eligible_bots
 from referee.service.leagues.views import LeagueView, get_league
 from referee.web.auth import actor, site
-from referee.web.pages.form_fields import blueprint, every, go_to, show, text, value
+from referee.web.pages.form_fields import blueprint, go_to, show, text, value
 
 _SWITCHES = {
     "start": organising.start,
@@ -40,24 +40,8 @@ def change_ladder(ladder_id: int, action: str) -> Response:
     return go_to("pages.ladder", ladder_id=ladder_id)
 
 
-def bots_at_hand() -> list[BotView]:
-    """A team's own bots, or all of them for the organiser."""
-    bots = every(lambda paging: list_bots(site(), actor(), paging, mine=not actor().organiser))
-    return sorted(bots, key=lambda bot: bot.name.casefold())
-
-
-def may_play(bot: BotView) -> bool:
-    """If the newest version was rejected, an earlier one may still have passed."""
-    return bot.status != "rejected" or bot.version > 1
-
-
 @blueprint.app_template_global()
 def bots_to_enter(league: LeagueView) -> list[str]:
     entered = {entry.name for entry in league.entries}
-    return [
-        bot.name
-        for bot in bots_at_hand()
-        if bot.name not in entered
-        and may_play(bot)
-        and (not bot.players or league.rules.players in bot.players)
-    ]
+    bots = eligible_bots(site(), actor(), league.rules.players, league.closes_at)
+    return [bot.name for bot in bots if bot.name not in entered]

@@ -13,9 +13,9 @@ from referee.hosting.sources import SAMPLES
 from referee.league.settings import Settings
 from referee.service.bots.versions import SAMPLE_SUFFIX
 from referee.service.leagues import ladders, organising
+from referee.service.leagues.eligibility import eligible_bots
 from referee.service.people.access import need_organiser
 from referee.web.auth import actor, site
-from referee.web.leagues.controls import bots_at_hand, may_play
 from referee.web.pages.form_fields import blueprint, go_to, show, text, ticked, value
 
 
@@ -113,7 +113,7 @@ def _closing_time() -> datetime | None:
 
 
 def _league_form(refusal: PikkError | None = None, **values: object) -> Response:
-    bots = [bot for bot in bots_at_hand() if may_play(bot) and not bot.name.endswith(SAMPLE_SUFFIX)]
+    bots = [bot for bot in eligible_bots(site(), actor()) if not bot.name.endswith(SAMPLE_SUFFIX)]
     return _form("leagues/new_league.html", refusal, bots=bots, **values)
 
 

@@ -57,8 +57,13 @@ def live_standings(view: LeagueView) -> Live:
     return Live(
         _part("head")(view, verdict),
         _part("body")(view, facts, results),
-        (view.status, view.hidden, view.taking_entries, view.note, site().trouble),
+        (view.status, view.hidden, view.taking_entries, *notices_of(view), site().trouble),
     )
+
+
+def notices_of(view: LeagueView) -> tuple[object, ...]:
+    """Changes when the league's private notices do. They lie outside the live parts, which readers share."""
+    return tuple(filter(None, [view.note, *(entry.name for entry in view.entries if entry.forfeiting)]))
 
 
 def _part(name: str) -> Callable[..., Markup]:

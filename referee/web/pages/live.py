@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,38 +41,47 @@ class Live:
         return _digest(self.html + self.state.encode())
 
 
-class _Recent:
-    """What was made within this second, so that a hall full of viewers costs little more than one."""
+class _Slot:
+    """One page's live parts. The first reader makes them, and that page's other readers wait."""
 
     def __init__(self) -> None:
-        self._making = threading.Lock()
+        self.making = threading.Lock()
+        self.live: Live | None = None
+
+
+class RecentParts:
+    """What was made within this second, so that a hall full of viewers costs little more than one."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
         self._second = 0
-        self._made: dict[str, Live] = {}
+        self._slots: defaultdict[str, _Slot] = defaultdict(_Slot)
 
     def forget(self) -> None:
-        # A new dict, so that whatever is still being made from older facts lands in the old one.
-        self._made = {}
+        with self._lock:
+            self._slots.clear()
 
     def get(self, key: str, make: Callable[[], Live]) -> Live:
-        # The others wait for the first to make it, or they would all make it, and each slow the rest.
-        with self._making:
-            if (second := int(time.monotonic())) != self._second:
-                self._second, self._made = second, {}
-            made = self._made
-            if key not in made:
-                made[key] = make()
-            return made[key]
+        with self._lock:
+            if (second := int(self._clock())) != self._second:
+                self._second = second
+                self._slots.clear()
+            slot = self._slots[key]
+        with slot.making:
+            slot.live = slot.live or make()
+            return slot.live
 
 
 @blueprint.record_once
 def _install(setup: BlueprintSetupState) -> None:
-    recent = setup.app.extensions["live"] = _Recent()
+    recent = setup.app.extensions["live"] = RecentParts()
     setup.app.extensions["site"].listeners.append(recent.forget)
 
 
 def shared(make: Callable[[], Live]) -> Live:
     """For a part that is the same for every reader but the organiser, whose own is never kept."""
-    recent: _Recent = current_app.extensions["live"]
+    recent: RecentParts = current_app.extensions["live"]
     return make() if actor().organiser else recent.get(request.path, make)
 
 

@@ -20,6 +20,8 @@ JSON_LINES = "application/x-ndjson"
 
 class StandingsRow(Standing, kw_only=True):
     isolated: bool
+    team: str | None
+    sample: bool
 
 
 class StandingsFile(Standings):
@@ -52,7 +54,7 @@ def get_standings(league: int) -> Response:
     facts = queries.facts_of(get_league(site(), actor(), league))
     ranking = queries.get_ranking(site(), actor(), league)
     # The progress moves on while a ranking stands, so only the rest is kept.
-    table = ranking.once(("json", facts.unisolated), lambda: _parts(ranking.standings, facts))
+    table = ranking.once("json", lambda: _parts(ranking.standings, facts))
     document = table | {"league": _parts(Standings([], [], [], []), facts)["league"]}
     return Response([msgspec.json.encode(document), b"\n"], mimetype=JSON)
 

@@ -32,6 +32,10 @@ def played(pairing, number):
 SETS = [played(NAMES[:2], 1), played(NAMES[:2], 2), played(NAMES[1:], 1)]
 
 
+def packed(entry_ids, played_sets):
+    return [sets.pack_set(lines, entry_ids) for lines in played_sets]
+
+
 def new_league(session):
     league = League(
         name="L", status="running", settings=Settings(), seeds=[], hidden=False, entries_per_team=1
@@ -49,7 +53,7 @@ def entries(database):
         session.add_all(rows)
         session.flush()
         ids = {row.bot.name: row.id for row in rows}
-        sets.add_sets(session, league.id, ids, SETS[:2])
+        sets.add_sets(session, league.id, packed(ids, SETS[:2]))
     return ids
 
 
@@ -59,7 +63,7 @@ def exported(database, skip=()):
 
 def test_a_set_that_is_stored_again_counts_once(database, entries):
     with database.write() as session:
-        sets.add_sets(session, 1, entries, SETS)
+        sets.add_sets(session, 1, packed(entries, SETS))
     assert exported(database) == [line for lines in SETS for line in lines]
     with database.read() as session:
         assert session.get_one(Entry, entries["b"]).statistics.games == 6
@@ -68,16 +72,29 @@ def test_a_set_that_is_stored_again_counts_once(database, entries):
 
 def test_a_write_that_fails_leaves_nothing(database, entries):
     with pytest.raises(ZeroDivisionError), database.write() as session:
-        sets.add_sets(session, 1, entries, SETS[2:])
+        sets.add_sets(session, 1, packed(entries, SETS[2:]))
         raise ZeroDivisionError
     assert len(exported(database)) == 4
 
 
 def test_sets_are_read_in_pages_and_without_those_of_withdrawn_bots(database, entries):
     with database.write() as session:
-        sets.add_sets(session, 1, entries, SETS)
+        sets.add_sets(session, 1, packed(entries, SETS))
     assert len(list(sets.scan(database, 1, page=1))) == 3
     assert exported(database, [entries[NAMES[0]]]) == SETS[2]
+
+
+def test_a_recount_takes_in_the_sets_that_are_stored_while_it_runs(database, entries):
+    recount = sets.Recount(database, 1, [entries[NAMES[0]]])
+    recount.catch_up()
+    with database.write() as session:
+        sets.add_sets(session, 1, packed(entries, SETS[2:]))
+    with database.write() as session:
+        recount.store(session)
+    with database.read() as session:
+        assert [session.get_one(Entry, entries[name]).statistics.games for name in NAMES] == [4, 2, 2]
+        faulty = session.scalars(select(StoredFault.entry_id)).all()
+    assert [faulty.count(entries[name]) for name in NAMES] == [2, 1, 1]
 
 
 def everything(database):

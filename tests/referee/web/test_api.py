@@ -61,7 +61,7 @@ def test_the_export_is_streamed_and_gives_the_same_standings(site, league, tmp_p
     (tmp_path / "games.jsonl").write_bytes(export.content)
     rated = json.loads(pikk("rate", tmp_path / "games.jsonl", "--json").stdout)["standings"]
     assert site.get(f"/leagues/{league}/standings")["standings"] == [
-        row | {"isolated": True} for row in rated
+        row | {"isolated": True, "team": None, "sample": True} for row in rated
     ]
     assert "Árvíztűrő" in site.call("GET", f"/leagues/{league}/standings.csv").content.decode("utf-8-sig")
 

@@ -38,10 +38,12 @@ def contest(site):
     site.bot("remote", owner, url=f"{good.url}/private-path?token=private-query")
     site.bot("hosted", owner, sample="random")
     armed = True
-    hidden = site.finished(site.league(["remote", "hosted"], hidden=True, seed="private-seed-1"))["id"]
+    hidden = site.finished(
+        site.league(["remote", "hosted"], hidden=True, seed="private-seed-1-f93kq0zx7vb2m4wd8hj")
+    )["id"]
     ladder = site.post("/ladders", {"name": "Practice", "sets": 1, "rules": {"max_hands": 1}})["id"]
     site.finished(eventually(lambda: site.get(f"/ladders/{ladder}")["latest"]))
-    paused = site.league(["remote", "hosted"], sets=100_000, seed="private-seed-2")
+    paused = site.league(["remote", "hosted"], sets=100_000, seed="private-seed-2-f93kq0zx7vb2m4wd8hj")
     eventually(lambda: site.get(f"/leagues/{paused}/bots/remote/faults")["items"])
     site.post(f"/leagues/{paused}/pause")
     (site.data / "logs").mkdir(exist_ok=True)
@@ -134,7 +136,7 @@ def test_a_hidden_league_gives_no_result_and_no_seed_until_it_is_revealed(site, 
     ]
     assert site.get(f"{path}/standings")["league"]["seed"] is None
     site.post(f"{path}/reveal")
-    assert site.get(f"{path}/standings", None)["league"]["seed"] == "private-seed-1"
+    assert site.get(f"{path}/standings", None)["league"]["seed"] == "private-seed-1-f93kq0zx7vb2m4wd8hj"
     site.post(f"{path}/hide")
     assert site.get(f"{path}/standings")["league"]["seed"] is None
 

@@ -212,7 +212,13 @@ def test_every_field_of_a_new_league_arrives(served, organiser):
     rules |= {"bag_penalty": 50, "floor": -200, "nil_tricks_count": True}
     numbers = {"sets": 4, "deadline_ms": 250, "entries_per_team": 2}
     closing = {"start": "open", "closes_at": f"{YEAR}-07-01T18:00", "time_zone": "Europe/Budapest"}
-    rest = {"name": "Final", "bots": ["ace"], "samples": ["random"], "hidden": "on", "seed": "007"}
+    rest = {
+        "name": "Final",
+        "bots": ["ace"],
+        "samples": ["random"],
+        "hidden": "on",
+        "seed": "00731415926535897932384626433832795",
+    }
     league = created(
         served, organiser.post("/leagues/new", budget_minutes="1.5", **rules, **numbers, **closing, **rest)
     )

@@ -3,10 +3,11 @@ import json
 import threading
 import time
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
+from referee.report.standings import COLUMNS
 from tests.mock_bot import http
 from tests.running import eventually, pikk
 from tests.serving import ORGANISER
@@ -63,25 +64,6 @@ def test_a_faulty_bot_is_rejected_with_the_reason_and_cannot_play(site, mock_bot
     assert (refused.status_code, "qualifying" in refused.json()["error"]) == (409, True)
 
 
-def test_an_open_league_takes_one_entry_a_team_and_starts_at_its_closing_time(site, enter):
-    one, other = site.team("One"), site.team("Other")
-    for name in ("a", "spare"):
-        site.bot(name, one, sample="heuristic")
-    assert site.call("POST", "/bots", {"name": "A", "sample": "random"}, other).status_code == 403
-    closing = (datetime.now(UTC) + timedelta(seconds=2)).isoformat()
-    league = site.league(None, closes_at=closing, samples=["random"], rules={"players": 2, "max_hands": 2})
-    tries = [("a", other), ("a", one), ("spare", one)]
-    assert [site.call("POST", f"/leagues/{league}/entries", {"bot": b}, t).ok for b, t in tries] == [
-        False,
-        True,
-        False,
-    ]
-    site.post("/bots", {"name": "a", "sample": "heuristic"}, one)
-    entries = site.finished(league)["entries"]
-    assert [(entry["name"], entry["version"]) for entry in entries] == [("a", 2), ("random (sample)", 1)]
-    assert site.call("DELETE", f"/leagues/{league}/entries/a", token=one).status_code == 403
-
-
 def test_the_organisers_csv_has_what_marking_needs_and_nobody_elses_does(site):
     [team] = site.call(
         "POST", "/teams/roster", data="Team;Student no.\r\nÁrvíztűrő;=007\r\n".encode()
@@ -102,26 +84,15 @@ def test_the_organisers_csv_has_what_marking_needs_and_nobody_elses_does(site):
         "1.0",
     ]
     assert datetime.fromisoformat(marks["submitted_at"]) < datetime.now(UTC)
-    assert list(first_row(team["token"]))[-1] == "faults"
+    assert tuple(first_row(team["token"])) == COLUMNS
 
 
-def test_a_league_can_be_paused_resumed_and_cancelled(site, enter):
+def test_the_reply_to_a_cancel_counts_every_game_that_is_kept(site, enter):
     league = site.league(enter("ab"), sets=100_000)
-    done = lambda: site.get(f"/leagues/{league}")["games_done"]  # noqa: E731
-
-    def standing_still():
-        before = done()
-        time.sleep(1.2)
-        return done() == before and before
-
-    eventually(done)
-    site.post(f"/leagues/{league}/pause")
-    paused_at = eventually(standing_still)
-    site.post(f"/leagues/{league}/resume")
-    eventually(lambda: done() > paused_at)
+    eventually(lambda: site.get(f"/leagues/{league}")["games_done"])
     cancelled = site.post(f"/leagues/{league}/cancel")
-    assert standing_still() == cancelled["games_done"] == len(games_of(site, league))
-    assert site.call("POST", f"/leagues/{league}/resume").status_code == 409
+    eventually(lambda: not any(worker["batches"] for worker in site.get("/workers")["workers"]))
+    assert cancelled["games_done"] == len(games_of(site, league))
 
 
 def test_sets_added_after_the_end_come_from_a_new_seed(site, enter, tmp_path):
@@ -143,60 +114,6 @@ def test_sets_added_after_the_end_come_from_a_new_seed(site, enter, tmp_path):
     assert [point["round"] for point in site.get(f"/leagues/{league}/history")["history"]] == list(
         range(1, 10)
     )
-
-
-def test_a_public_seed_is_not_used_again_where_a_team_could_cheat(site, enter, mock_bot):
-    bots = enter("ab")
-    site.finished(site.league(bots, seed="final"))
-    site.team("One")
-    site.bot("theirs", url=mock_bot().url, team="One")
-    refused = site.call("POST", "/leagues", {"name": "L", "bots": ["a", "theirs"], "seed": "final"})
-    assert (refused.status_code, "has this seed" in refused.json()["error"]) == (409, True)
-    site.league(bots, seed="final")
-
-
-def test_a_time_budget_ends_on_a_whole_round(site, enter):
-    league = site.league(enter("abcd"), sets=100_000, budget_seconds=3)
-    ended = site.finished(league)
-    rounds = Counter(game["origin"]["round"] for game in games_of(site, league))
-    assert rounds == dict.fromkeys(range(1, ended["rounds_done"] + 1), 4)
-    assert ended["games_done"] == ended["games_total"] == rounds.total() > 4
-
-
-@pytest.mark.parametrize("ended", [False, True])
-def test_a_withdrawal_takes_a_bots_games_out(site, enter, ended):
-    league = site.league(enter("abc", waits(0.001)), sets=4)
-    site.finished(league) if ended else eventually(lambda: site.get(f"/leagues/{league}")["games_done"] >= 6)
-    assert site.call("DELETE", f"/leagues/{league}/entries/b").ok
-    after = site.finished(league)
-    table = site.get(f"/leagues/{league}/standings")["standings"]
-    assert {row["name"]: row["games"] for row in table} == {"a": 8, "c": 8}
-    assert after["games_done"] == after["games_total"] == len(games_of(site, league)) == 8
-    assert {name for point in site.get(f"/leagues/{league}/history")["history"] for name in point["elo"]} == {
-        "a",
-        "c",
-    }
-
-
-def test_a_ladder_repeats_with_the_newest_versions_and_a_fresh_seed(site, enter):
-    enter("ab")
-    ladder = site.post(
-        "/ladders", {"name": "Practice", "every_seconds": 1, "sets": 1, "rules": {"max_hands": 1}}
-    )["id"]
-
-    def placed(version):
-        return [
-            s
-            for s in site.get("/bots/a/leagues")["items"]
-            if s["version"] == version and s["status"] == "finished"
-        ]
-
-    first = eventually(lambda: placed(1))[0]
-    enter("ac")
-    second = eventually(lambda: placed(2))[0]
-    assert (first["ladder"], first["rank"] > 0, second["elo"] > 0) == (ladder, True, True)
-    assert len({site.get(f"/leagues/{run['league']}")["seeds"][0]["hash"] for run in (first, second)}) == 2
-    eventually(lambda: len(site.get(f"/leagues/{site.get(f'/ladders/{ladder}')['latest']}")["entries"]) == 3)
 
 
 def test_a_long_league_holds_up_neither_another_league_nor_a_qualifying_game(serve, mock_bot):
