@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from protocol.cards import SPADES, Card
 from protocol.messages import Decision, Move, Question
+from protocol.review import MoveValue, ReviewRequest
+
+Reviewer = Callable[[Question, ReviewRequest], list[MoveValue]]
 
 
 def keep_spades_aces_and_kings(decision: Decision) -> bool:
@@ -22,6 +25,8 @@ class Bot:
     play: Callable[[Decision], Card]
     draw: Callable[[Decision], bool] = keep_spades_aces_and_kings
     blind: Callable[[Decision], bool] = never_blind
+    review: Reviewer | None = None
+    """Says what moves are worth, for `pikk review`."""
 
     def answer(self, question: Question, decision: Decision) -> Move:
         move: Move = getattr(self, question)(decision)

@@ -16,7 +16,8 @@ import msgspec
 
 from protocol.cards import Card
 from protocol.messages import REPLY_FIELD, VERSION, Decision, Info, Question
-from sample_bots.bot import Bot, keep_spades_aces_and_kings, never_blind
+from protocol.review import ReviewReply, ReviewRequest
+from sample_bots.bot import Bot, Reviewer, keep_spades_aces_and_kings, never_blind
 from sample_bots.http_connection import Routes, error_body
 from sample_bots.server import Server
 
@@ -32,13 +33,14 @@ def create_app(
     *,
     draw: Callable[[Decision], bool] | None = None,
     blind: Callable[[Decision], bool] | None = None,
+    review: Reviewer | None = None,
     name: str | None = None,
     players: Sequence[int] = (2, 3, 4),
 ) -> "Flask":
     """The bot as a Flask app. An exception in a function is a 500, with its traceback on stderr."""
     from flask import Flask, Response, request  # `serve` must work without Flask
 
-    routes = _routes(bid, play, draw, blind, Info(VERSION, name, tuple(players)))
+    routes = _routes(bid, play, draw, blind, review, Info(VERSION, name, tuple(players)))
 
     def view() -> Response:
         _, answer = routes[request.path]
@@ -57,11 +59,12 @@ def serve(
     *,
     draw: Callable[[Decision], bool] | None = None,
     blind: Callable[[Decision], bool] | None = None,
+    review: Reviewer | None = None,
     name: str | None = None,
     players: Sequence[int] = (2, 3, 4),
 ) -> None:
     """Serve on `HOST` (127.0.0.1) and `PORT` (8080) until stopped. The functions are called one at a time."""
-    routes = _routes(bid, play, draw, blind, Info(VERSION, name, tuple(players)))
+    routes = _routes(bid, play, draw, blind, review, Info(VERSION, name, tuple(players)))
     host, port = os.environ.get("HOST") or "127.0.0.1", os.environ.get("PORT") or "8080"
     if not port.isdecimal() or int(port) > 65535:
         sys.exit(f"PORT is {port!r}, but it must be a number up to 65535.")
@@ -79,6 +82,7 @@ def _routes(
     play: Callable[[Decision], Card],
     draw: Callable[[Decision], bool] | None,
     blind: Callable[[Decision], bool] | None,
+    review: Reviewer | None,
     info: Info,
 ) -> Routes:
     bot = Bot(bid, play, draw or keep_spades_aces_and_kings, blind or never_blind)
@@ -86,6 +90,10 @@ def _routes(
         {field: value for field, value in msgspec.structs.asdict(info).items() if value is not None}
     )
     routes: Routes = {"/": ("GET", lambda _: (200, about))}
+    if review:
+        routes |= {
+            f"/review/{question}": ("POST", partial(_review, review, question)) for question in REPLY_FIELD
+        }
     return routes | {f"/{question}": ("POST", partial(_answer, bot, question)) for question in REPLY_FIELD}
 
 
@@ -95,6 +103,14 @@ def _answer(bot: Bot, question: Question, body: bytes) -> tuple[int, bytes]:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         return 400, error_body(f"The body is not a decision: {error}.")
     return 200, _encode({REPLY_FIELD[question]: bot.answer(question, decision)})
+
+
+def _review(review: Reviewer, question: Question, body: bytes) -> tuple[int, bytes]:
+    try:
+        request = msgspec.json.decode(body, type=ReviewRequest)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return 400, error_body(f"The body is not a request for a review: {error}.")
+    return 200, _encode(ReviewReply(review(question, request)))
 
 
 def _plain(value: object) -> object:

@@ -11,6 +11,7 @@ from openapi_spec_validator import validate as validate_openapi
 
 from protocol.cards import DECK
 from protocol.messages import Decision, End, FaultKind, Info
+from protocol.review import MoveValue, ReviewReply, ReviewRequest
 from protocol.rules import Rules
 from protocol.scoring import Reason
 from protocol.validation import SCHEMAS, problem
@@ -42,6 +43,9 @@ def test_a_definition_is_the_same_in_every_file_that_repeats_it():
         (Info, SCHEMA["info"]),
         (Decision, SCHEMA["decision"]),
         (End, SCHEMA["end"]),
+        (ReviewRequest, SCHEMA["review"]),
+        (ReviewReply, SCHEMA["review-reply"]),
+        (MoveValue, SCHEMA["review-reply"]["properties"]["values"]["items"]),
         (Rules, SCHEMA["record"]["$defs"]["rules"]),
         (Record, SCHEMA["record"]),
         (Origin, RECORD["origin"]),
@@ -67,7 +71,7 @@ def test_the_types_have_the_values_of_the_schemas():
 
 def test_the_openapi_document_is_valid_and_has_every_endpoint():
     validate_openapi(OPENAPI, base_uri=Path(str(SCHEMAS / "openapi.json")).as_uri())
-    assert list(OPENAPI["paths"]) == ["/", "/bid", "/play", "/draw", "/blind", "/end"]
+    assert list(OPENAPI["paths"]) == ["/", "/bid", "/play", "/draw", "/blind", "/end", "/review/{question}"]
 
 
 @pytest.mark.parametrize(

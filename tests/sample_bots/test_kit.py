@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from protocol.review import MoveValue
 from sample_bots.kit import create_app
 from sample_bots.server import MAX_CONNECTIONS
 from tests.running import need
@@ -50,6 +51,20 @@ def test_a_bot_says_who_it_is():
     info = client(name="Árvíztűrő", players=[4]).get("/").json
     assert (info["protocol"], info["name"], info["players"]) == (1, "Árvíztűrő", [4])
     assert "name" not in client().get("/").json
+
+
+def test_a_bot_reviews_legal_moves_if_it_has_a_function_for_that(position):
+    def review(question, request):
+        return [MoveValue(len(question) * place, 0.5) for place, _ in enumerate(request.moves)]
+
+    def ask(bot, moves):
+        body = {"decision": position("2C 9D"), "moves": moves, "samples": 10, "seed": 0}
+        return bot.post("/review/play", data=msgspec.json.encode(body))
+
+    values = [{"gain": 0, "error": 0.5}, {"gain": 4, "error": 0.5}]
+    assert ask(client(review=review), ["9D", "2C"]).json == {"values": values}
+    assert ask(client(review=review), ["9D", "AS"]).status_code == 400
+    assert ask(client(), ["9D", "2C"]).status_code == 404
 
 
 def test_two_functions_answer_all_four_questions(position):
