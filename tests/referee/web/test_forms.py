@@ -11,7 +11,7 @@ import pytest
 import requests
 from flask import Flask
 
-from referee.web.pages.form_fields import blueprint
+from referee.web.blueprints import BLUEPRINTS
 from tests.running import pikk, refusal
 from tests.serving import ORGANISER, Served
 
@@ -98,7 +98,7 @@ FOR_ANYONE = ("/sign-in", "/sign-out", "/join/an-invitation")
 
 def test_these_tests_know_every_route_that_takes_a_post():
     app = Flask(__name__)
-    app.register_blueprint(blueprint)
+    app.register_blueprint(next(blueprint for blueprint in BLUEPRINTS if blueprint.name == "forms"))
     tried = {app.url_map.bind("").match(path, "POST")[0] for path in [*GUARDED, *FOR_ANYONE]}
     assert tried == {rule.endpoint for rule in app.url_map.iter_rules() if "POST" in rule.methods}
 
