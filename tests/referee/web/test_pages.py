@@ -29,7 +29,7 @@ def test_an_empty_site_tells_each_role_what_to_do_next(empty_site):
 def test_a_finished_league_shows_its_results_and_its_seed_and_stops_polling(site):
     words = site.words("/leagues/1")
     seed = site.get("/leagues/1")["seeds"][0]["seed"]
-    for part in ("Finished", "60 games", "Head to head", "not isolated", "95%", seed):
+    for part in ("Finished", "60 games", "Head to head", "not isolated", "Plausible places", seed):
         assert part in words
     assert "Ratings round by round" in site.html("/leagues/1")
     assert "data-live" not in site.html("/leagues/1")
