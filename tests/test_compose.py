@@ -172,7 +172,9 @@ def test_a_contest_is_played_under_compose_and_outlives_down_and_up(site, built)
     assert "use host.docker.internal" in site.verdict("local")["reason"]
     assert "host.docker.internal" in docker("exec", site.container, "cat", "/etc/hosts")
 
-    league = site.league(["heuristic", "random"], sets=3, seed="compose", deadline_ms=10_000)
+    league = site.league(
+        ["heuristic", "random"], sets=3, seed="compose-q7Rk2vX9mTz4Lw8bN1cYh6Pd", deadline_ms=10_000
+    )
     site.finished(league)
 
     def results():

@@ -9,6 +9,7 @@ from referee.game.records import Summary
 from referee.hosting.conditions import Conditions
 from referee.league.batch import Entrant
 from referee.league.pairings import Pairing
+from referee.league.settings import Schedule
 
 
 class Plan(Struct, frozen=True):
@@ -21,6 +22,7 @@ class Plan(Struct, frozen=True):
     withdrawn: frozenset[str] = frozenset()
     last_round: int | None = None
     """Where a time budget ends the league."""
+    schedule: Schedule = Schedule()
 
     @property
     def names(self) -> list[str]:

@@ -22,12 +22,11 @@ from referee.hosting.memory import MemoryPlan
 from referee.league import batch_size
 from referee.league.availability import Availability, Event, State
 from referee.league.batch import Batch, Need, Outcome, PlayedSet, SetSpec
-from referee.league.batch_size import Capacity as Capacity
-from referee.league.formats.round_robin import RoundRobin
+from referee.league.batch_size import Capacity
+from referee.league.formats.by_name import format_named
 from referee.league.match import Match, MatchQueue, Place
 from referee.league.pairings import Pairing
-from referee.league.plan import Format, SetResult
-from referee.league.plan import Plan as Plan
+from referee.league.plan import Format, Plan, SetResult
 
 RETRY_SECONDS = (1.0, 10.0)
 """The wait after a set's first and second failure. The third pauses the league."""
@@ -46,7 +45,8 @@ class _Sent:
 
 class Planner:
     def __init__(self, plan: Plan, format_: Format | None = None) -> None:
-        self.format = format_ or RoundRobin()
+        self.format = format_ or format_named(plan.schedule.format)
+        """The plan's own, unless the caller has one that is not a league's, such as a duel."""
         self.sets_done = 0
         self.highest_round = 0
         """The latest round of which a set has been sent out."""

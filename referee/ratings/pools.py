@@ -1,6 +1,6 @@
 """A tally as arrays, split into pools: the groups of bots that are linked by games."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations, compress
 
@@ -96,7 +96,7 @@ def pools_of(tally: Tally) -> list[Pool]:
     A forfeit links nobody. Bots that have only forfeits, won or lost, are put in the first pool.
     """
     names = sorted({*chain.from_iterable(tally.pairings), *tally.forfeits.games, *tally.forfeits.walkovers})
-    everyone = Pool(names, _matches(tally, names))
+    everyone = pool_of(tally, names)
     unrated = everyone.games == 0
     groups = sorted(linked_groups(everyone.results > 0, ~unrated), key=lambda group: -group.sum())
     if unrated.any():
@@ -104,7 +104,8 @@ def pools_of(tally: Tally) -> list[Pool]:
     return [everyone.among(members) for members in groups]
 
 
-def _matches(tally: Tally, names: list[str]) -> list[Matches]:
+def pool_of(tally: Tally, names: Sequence[str]) -> Pool:
+    """All these bots, which must be in order of name, whether or not games link them."""
     number = {name: index for index, name in enumerate(names)}
     matches = []
     for sides in sorted(set(map(len, tally.pairings))):
@@ -114,7 +115,7 @@ def _matches(tally: Tally, names: list[str]) -> list[Matches]:
         # Sums of floats depend on their order, so fix it.
         order = np.lexsort(bots.T)
         matches.append(Matches(bots[order], totals[order]))
-    return matches
+    return Pool(list(names), matches)
 
 
 def linked_groups(met: Mask, members: Mask) -> list[Mask]:

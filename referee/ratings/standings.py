@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from referee.ratings.anchor import Anchor
 from referee.ratings.estimate import Estimate
 from referee.ratings.places import place_chances, plausible_places
 from referee.ratings.pools import Floats, Ints, Pool, pools_of
@@ -18,13 +19,6 @@ ELO_PER_LOG_ODDS = 400 / math.log(10)
 
 
 _BOUNDS: dict[int, Literal["lower", "upper"]] = {1: "lower", -1: "upper"}
-
-
-class Anchor(Struct, frozen=True):
-    """Fixes the scale: this bot has this rating, and the intervals of its pool are for the gap to it."""
-
-    name: str
-    elo: float
 
 
 class Standing(Struct):

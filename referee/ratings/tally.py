@@ -1,7 +1,7 @@
 """Running totals of results: all that ratings need, in a size that depends only on who met whom."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache
 from itertools import combinations
 from operator import add
@@ -72,6 +72,24 @@ class Tally:
             ours.update(theirs)
         for pairing, totals in other.pairings.items():
             self._add(pairing, totals)
+
+    def without(self, names: Set[str]) -> "Tally":
+        """The results that rate the other bots, as if these had never played. It is not for showing counts."""
+        if not names:
+            return self
+        rest = Tally()
+        rest.pairings = {
+            pairing: totals for pairing, totals in self.pairings.items() if names.isdisjoint(pairing)
+        }
+        for kept, counts in zip(astuple(rest.forfeits), astuple(self.forfeits)):
+            kept.update(
+                {
+                    key: n
+                    for key, n in counts.items()
+                    if names.isdisjoint([key] if isinstance(key, str) else key)
+                }
+            )
+        return rest
 
     def _count_game(self, game: Summary) -> tuple[Pairing, Placing]:
         """Gives the bots that were at the table, and their places."""

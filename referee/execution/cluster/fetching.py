@@ -1,6 +1,5 @@
 """A worker's copies of the uploads, fetched from the site when a batch first needs them."""
 
-import hashlib
 import re
 import tempfile
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 import requests
 
 from referee.errors import DamagedUpload, RefereeFailure
+from referee.hosting.uploads.integrity import damage_to
 
 KEEP_SECONDS = 24 * 3600
 
@@ -28,7 +28,7 @@ class Fetcher:
         """An upload's name is its SHA-256. A copy that no longer has it is fetched again."""
         if not re.fullmatch("[0-9a-f]{64}", name):
             raise RefereeFailure("A batch names an upload that cannot exist.")
-        if not _is_intact(path := self._folder / name):
+        if damage_to(path := self._folder / name):
             with tempfile.TemporaryDirectory(dir=self._folder) as drafts:
                 self._download(draft := Path(drafts) / name)
                 draft.replace(path)
@@ -54,7 +54,7 @@ class Fetcher:
                         file.writelines(response.iter_content(1 << 20))
                 elif response.status_code != 404:
                     raise self._unreachable(f"status {response.status_code}")
-            if _is_intact(draft):
+            if not damage_to(draft):
                 return
             # Any web server can send a 404 or the wrong bytes. The site is the one that asks for a token here.
             with get() as unsigned:
@@ -72,10 +72,3 @@ class Fetcher:
             f"A worker could not fetch a bot from {self._server} ({cause}): "
             "set PIKK_SERVER to an address at which the workers reach the site."
         )
-
-
-def _is_intact(path: Path) -> bool:
-    if not path.exists():
-        return False
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == path.name

@@ -1,6 +1,7 @@
 """Every pairing plays the same number of sets."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from referee.league.pairings import Pairing, rounds
 from referee.league.plan import Plan, SetResult
@@ -14,7 +15,16 @@ class RoundRobin:
 
     def one_pass(self, plan: Plan) -> list[list[Pairing]]:
         """The rounds that give every pairing one set."""
-        return rounds(plan.names, plan.sides)
+        if plan.sides == 2:
+            return rounds(plan.names, 2)
+        # Triples depend on the size of the field. So when bots join, the old triples stay, and theirs are added.
+        one_pass, sizes = [], (0, *plan.schedule.earlier_sizes, len(plan.names))
+        for before, after in pairwise(sizes):
+            joined = {*plan.names[before:after]}
+            one_pass += [
+                [p for p in round_ if not joined.isdisjoint(p)] for round_ in rounds(plan.names[:after], 3)
+            ]
+        return [round_ for round_ in one_pass if round_]
 
     def revise(self, plan: Plan) -> None:
         one_pass = self.one_pass(plan)

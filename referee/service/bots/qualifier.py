@@ -21,7 +21,7 @@ from referee.hosting.machine import Machine
 from referee.hosting.sources import Source
 from referee.service.bots.qualifying_queue import Queue, read_queue
 from referee.service.bots.versions import log_name, source_of
-from referee.service.periodic_task import storage_trouble
+from referee.service.periodic_task import in_thread, storage_trouble
 from referee.service.site import Site
 from referee.store.models import Ladder, League, Version
 
@@ -35,10 +35,6 @@ RETRY_SECONDS = (2, 15)
 REPLACED = "It was not checked, because a newer version replaced it and is ready."
 
 
-def _in_a_thread(job: Callable[[], None]) -> None:
-    threading.Thread(target=job, daemon=True).start()
-
-
 class Qualifier:
     def __init__(
         self,
@@ -47,7 +43,7 @@ class Qualifier:
         machine: Machine,
         trial: Callable[[Source, str, Conditions, Machine], Trial] = try_bot,
         clock: Callable[[], float] = time.monotonic,
-        start: Callable[[Callable[[], None]], None] = _in_a_thread,
+        start: Callable[[Callable[[], None]], object] = in_thread,
     ) -> None:
         self._site = site
         self._dispatcher = dispatcher

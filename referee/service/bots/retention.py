@@ -6,7 +6,8 @@ from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from referee.hosting.sources import Source
-from referee.service.leagues.lineup import entries_of, newest_versions
+from referee.service.leagues.eligibility import newest_versions
+from referee.service.leagues.lineup import entries_of
 from referee.service.site import Site
 from referee.store.columns import now
 from referee.store.models import Bot, Entry, League, Version

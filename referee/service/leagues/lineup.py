@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 
 from referee.errors import BadInput, Conflict, NotFound
 from referee.league.settings import check_entrants
-from referee.service.leagues.eligibility import newest_versions as newest_versions
-from referee.service.leagues.eligibility import obstacle
+from referee.service.leagues.eligibility import newest_versions, obstacle
 from referee.service.leagues.progress import update_progress
 from referee.service.leagues.seeds import any_team_code, fresh_seed, guessable
 from referee.service.leagues.transitions import transition

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 from referee.execution.dispatcher import ActiveLeague
 from referee.hosting.conditions import Conditions
 from referee.league.estimate import last_round_within
-from referee.league.planner import Plan, Planner
+from referee.league.plan import Plan
+from referee.league.planner import Planner
 from referee.service.bots.versions import entrant_of
 from referee.service.leagues.lineup import add_note, entries_of, withdraw_after_start
 from referee.service.leagues.progress import update_progress
@@ -166,6 +167,7 @@ class RunningLeague(ActiveLeague):
             sets=league.settings.sets,
             seeds=tuple((seed.first_round, seed.value) for seed in league.seeds),
             withdrawn=frozenset(entry.bot.name for entry in entries if entry.withdrawn),
+            schedule=league.settings.schedule,
         )
 
 

@@ -9,8 +9,9 @@ import pytest
 
 from benchmarks.coverage import Scenario, measure, play
 from referee.game.records import Places, Summary
+from referee.ratings.anchor import Anchor
 from referee.ratings.fit import PRIOR_DRAWS
-from referee.ratings.standings import ELO_PER_LOG_ODDS, Anchor, HeadToHead, Standings, elo, standings
+from referee.ratings.standings import ELO_PER_LOG_ODDS, HeadToHead, Standings, elo, standings
 from referee.ratings.tally import Tally, tally_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
