@@ -11,7 +11,7 @@ import numpy as np
 
 from referee.ratings.fit import chances, laplacian
 from referee.ratings.intervals import of_gaps
-from referee.ratings.pools import Floats, Mask, pool_of
+from referee.ratings.pools import Floats, Ints, Mask, pool_of
 from referee.ratings.tally import Tally
 
 Group = tuple[int, ...]
@@ -32,9 +32,9 @@ class Doubt:
         absences = np.zeros(pool.results.shape)
         for (absent, opponent), games in (tally.forfeits.losses + tally.forfeits.draws).items():
             absences[number[absent], number[opponent]] = games
-        self.games = pool.games + [tally.forfeits.games[name] for name in names]
+        self.games: Ints = pool.games + np.array([tally.forfeits.games[name] for name in names], np.int64)
         self.met: Mask = pool.results > 0
-        self.absent: Mask = absences.any(axis=1)
+        self.absent: Mask = absences.sum(axis=1) > 0
         self.strengths = _fit(pool.points, pool.results + absences) if assumed is None else assumed
         expected = chances(self.strengths)
         # The three results of a three-player game are not independent, and are worth about two.
@@ -42,13 +42,14 @@ class Doubt:
         self._information = (pool.results + absences + absences.T) * self._a_result
         self._match_up = _match_up(pool.points, pool.results, expected)
         precision = laplacian(self._worth(self._information)) + np.eye(len(names)) / PRIOR_SPREAD**2
-        self.covariance = np.linalg.inv(precision)
+        self.covariance: Floats = np.linalg.inv(precision).astype(np.float64)
         self._doubt = np.zeros_like(self.covariance)
         """Its gap variances say how much a result for each pair would cut the weighted variance of the order."""
 
     def gap_errors(self) -> Floats:
         """The standard error of each pair's difference in strength."""
-        return np.sqrt(of_gaps(self.covariance).clip(1e-12))
+        errors: Floats = np.sqrt(of_gaps(self.covariance).clip(1e-12))
+        return errors
 
     def aim_at_order(self, top: int | None = None) -> None:
         """Weigh each pair by the chance that it is level and, with `top`, that one of it is that high."""

@@ -183,7 +183,7 @@ def is_settled(tally: Tally, names: Sequence[str], doubt: Doubt, top: int | None
     pairs = tuple(order[side] for side in contested.nonzero())
     errors = (doubt.strengths[:, None] - doubt.strengths)[pairs] / doubt.gap_errors()[pairs]
     # Sets that nearly all split leave far less doubt than this model allows for, but never this much less.
-    if errors.min() < 0.5 or len(linked_groups(doubt.met, doubt.met.any(axis=1))) != 1:
+    if errors.min() < 0.5 or len(linked_groups(doubt.met, doubt.met.sum(axis=1) > 0)) != 1:
         return False
     estimate = Estimate(pool_of(tally, names), tally.forfeits)
     gaps, margins = (estimate.strengths[:, None] - estimate.strengths)[pairs], estimate.lead[pairs]
