@@ -1,0 +1,236 @@
+"""Loads a bot from a Python file that defines `bid(decision)` and `play(decision)`.
+
+`load_functions` needs only the standard library, so it also runs on a Python that has no Pikk installed.
+"""
+
+from __future__ import annotations
+
+import inspect
+import os
+import pkgutil
+import socket
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib import invalidate_caches
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sample_bots.bot import Bot
+
+REQUIRED = ("bid", "play")
+OPTIONAL = ("draw", "blind")
+
+_PIKK_PACKAGES = ("pikk", "protocol", "referee", "sample_bots")
+"""A bot that lies beside the running Pikk shares it, and gets no second copy."""
+_imports_lock = threading.RLock()
+
+
+class LoadError(Exception):
+    """The file is not a bot. If its own code raised an exception, that is the `__cause__`."""
+
+
+class StartsServer(LoadError):
+    """The file listens on a port as it is imported, so it can only be run as a program."""
+
+
+class _Listening(BaseException):
+    """Not an Exception, so that the bot's own `except` clauses let it through."""
+
+
+def load_bot(path: str | os.PathLike[str]) -> Bot:
+    """A new instance of the bot, with the kit's defaults for the functions that it leaves out."""
+    # The sample bots need these, and could not import them beside a bot's own `protocol.py`.
+    import protocol.scoring
+    import protocol.tricks  # noqa: F401
+    from sample_bots.bot import Bot
+
+    return Bot(**load_functions(path, [name for name in Bot.__dataclass_fields__ if name not in REQUIRED]))
+
+
+def load_functions(
+    path: str | os.PathLike[str], optional: Iterable[str] = OPTIONAL
+) -> dict[str, BotFunction]:
+    """Run a file, or a folder's `bot.py`, in its own folder. Gives the functions that it defines, by name."""
+    file = Path(path).absolute()
+    if file.is_dir():
+        file /= "bot.py"
+    imports = _run(file)
+    functions = {}
+    for name in (*REQUIRED, *optional):
+        function = getattr(imports.module, name, None)
+        if function is not None:
+            _check_function(file, name, function)
+            functions[name] = BotFunction(imports, name)
+        elif name in REQUIRED:
+            raise LoadError(f"{file} has no function `{name}`: add `def {name}(decision):` at its top level.")
+    return functions
+
+
+class BotFunction:
+    """One of a file's functions. While it runs, imports find the modules beside that file."""
+
+    def __init__(self, imports: _OwnImports, name: str) -> None:
+        self.file = imports.file
+        self.name = name
+        self.__wrapped__: Callable[[Any], Any] = getattr(imports.module, name)
+        self._imports = imports
+
+    def __call__(self, decision: Any) -> Any:
+        with self._imports:
+            return self.__wrapped__(decision)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Functions that are pickled together share `_imports`, so the file runs once for them all.
+        return BotFunction, (self._imports, self.name)
+
+
+class _OwnImports:
+    """The modules of a bot's folder, which are in `sys.modules` only while that bot's code runs.
+
+    So two bots may each have a `strategy.py`, and a bot's `protocol.py` does not replace Pikk's package.
+    """
+
+    def __init__(self, file: Path, module: ModuleType) -> None:
+        self.file = file
+        self.module = module
+        self._folders = [str(file.parent)]
+        self._names = {*_importable_names(file.parent), module.__name__}
+        if module.__name__ != file.stem:
+            self._names.discard(file.stem)
+        self._modules = {module.__name__: module}
+        self._outside: list[tuple[dict[str, ModuleType], list[str], int]] = []
+
+    def __enter__(self) -> None:
+        _imports_lock.acquire()
+        modules = sys.modules
+        hidden = {name: modules.pop(name) for name in modules.keys() & self._names}
+        modules.update(self._modules)
+        self._outside.append((hidden, sys.path, len(modules)))
+        sys.path = self._folders + sys.path
+
+    def __exit__(self, *error: object) -> None:
+        modules = sys.modules
+        hidden, path, count = self._outside.pop()
+        if len(sys.path) != len(self._folders) + len(path):
+            self._adopt([entry for entry in sys.path if entry not in path and entry not in self._folders])
+        if len(modules) != count:
+            self._modules = {
+                name: module for name, module in modules.copy().items() if self._owns(name, module)
+            }
+        for name in self._modules:
+            modules.pop(name, None)
+        modules.update(hidden)
+        sys.path = path
+        _imports_lock.release()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _run, (self.file,)
+
+    def _owns(self, name: str, module: ModuleType) -> bool:
+        if name.partition(".")[0] not in self._names:
+            return False
+        file = getattr(module, "__file__", None)
+        return (
+            not file or Path(file).resolve().is_relative_to(self.file.parent.resolve()) or name in self._names
+        )
+
+    def _adopt(self, entries: list[str]) -> None:
+        """Keep what the bot added to `sys.path`. Modules in its own subfolders are its own too."""
+        for entry in entries:
+            folder = Path(entry).resolve()
+            self._folders.append(str(folder))
+            if folder.is_dir() and folder.is_relative_to(self.file.parent.resolve()):
+                self._names.update(_importable_names(folder))
+
+
+def _importable_names(folder: Path) -> Iterator[str]:
+    """The names that `import` would find in this folder, if a program there were run."""
+    for name in {entry.name.partition(".")[0] for entry in folder.iterdir()}:
+        if not name.isidentifier() or name.startswith("__") or name in sys.builtin_module_names:
+            continue
+        if not (spec := PathFinder.find_spec(name, [str(folder)])):
+            continue
+        loaded = getattr(sys.modules.get(name), "__file__", None)
+        if spec.origin is None:
+            # A folder with no __init__.py, such as one of data, gives way to any real module of that name.
+            other = None if name in sys.modules else find_spec(name)
+            if loaded or (other and other.origin):
+                continue
+        elif name in _PIKK_PACKAGES and loaded == spec.origin:
+            continue
+        yield name
+        if spec.submodule_search_locations is not None:
+            yield from (inner.name for inner in pkgutil.iter_modules([str(folder / name)], f"{name}."))
+
+
+def _run(file: Path) -> _OwnImports:
+    try:
+        source = file.read_bytes()
+    except OSError as error:
+        raise LoadError(f"Cannot read the bot {file}: {error.strerror}.") from None
+    if b"\0" in source:
+        raise LoadError(f"{file} is not Python source in UTF-8: save it again as UTF-8.")
+    # A bot named random.py must still be able to `import random`.
+    usable = file.stem.isidentifier() and file.stem not in {*sys.stdlib_module_names, "__main__"}
+    module = ModuleType(file.stem if usable else "_bot")
+    module.__file__ = str(file)
+    invalidate_caches()
+    imports = _OwnImports(file, module)
+    try:
+        with _importing_in(file.parent), imports:
+            exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+    except _Listening:
+        raise StartsServer(
+            f"{file} starts a server when it is imported. Remove that call, or put it under "
+            '`if __name__ == "__main__":`.'
+        ) from None
+    except SyntaxError as error:
+        where = f"{error.filename or file}, line {error.lineno}"
+        raise LoadError(f"There is a syntax error in {where}: {error.msg}.") from error
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+        ]
+        where = f" at line {lines[-1]}" if lines else ""
+        raise LoadError(
+            f"{file} failed{where} as it was imported: {type(error).__name__}: {error}"
+        ) from error
+    return imports
+
+
+@contextmanager
+def _importing_in(folder: Path) -> Iterator[None]:
+    """Work in this folder, and stop the import if it opens a server, which would never return."""
+    before, listen, importer = Path.cwd(), socket.socket.listen, threading.get_ident()
+
+    def refuse(listener: socket.socket, *backlog: int) -> None:
+        if threading.get_ident() != importer:
+            return listen(listener, *backlog)
+        listener.close()
+        raise _Listening
+
+    os.chdir(folder)
+    socket.socket.listen = refuse  # type: ignore[method-assign,assignment]
+    try:
+        yield
+    finally:
+        socket.socket.listen = listen  # type: ignore[method-assign]
+        os.chdir(before)
+
+
+def _check_function(file: Path, name: str, function: Any) -> None:
+    wanted = f"In {file}, `{name}` must be a plain function of one argument: write `def {name}(decision):`."
+    if not callable(function) or inspect.iscoroutinefunction(function):
+        raise LoadError(wanted)
+    if inspect.isfunction(function):
+        try:
+            inspect.signature(function, follow_wrapped=False).bind(None)
+        except TypeError:
+            raise LoadError(wanted) from None
