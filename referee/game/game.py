@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Literal, cast
 
 from protocol.cards import RANK, Card
-from protocol.messages import FaultKind, LastFault, Move, PastHand
+from protocol.messages import Decision, FaultKind, LastFault, Move, PastHand
 from protocol.rules import Rules
 from protocol.scoring import Reason, ending, places, score_side
 from referee.game.hand import Hand, Turn
+from referee.game.illegal import IllegalMove, checked
 from referee.game.records import Fault, HandRecord, Result
 
 FAULTS_TO_FORFEIT = 3
@@ -35,7 +36,8 @@ class Game:
     """`turn` is the decision that a bot must make now, or None once there is a `result`.
 
     Forced moves, and those of a side that has forfeited, are made without a turn. With `every_turn` the game
-    stops for those too, and the caller makes their `default_move`.
+    stops for those too, and the caller makes their `default_move`. With `score_sheet`, it starts at that
+    decision's hand, and `hands` lacks the earlier ones.
     """
 
     def __init__(
@@ -44,6 +46,7 @@ class Game:
         deck_of: Callable[[int], list[Card]],
         absent: Sequence[int] = (),
         every_turn: bool = False,
+        score_sheet: Decision | None = None,
     ) -> None:
         self.rules = rules
         self.scores = [0] * rules.sides
@@ -56,9 +59,11 @@ class Game:
         self.result: Result | None = None
         self.turn: Turn | None = None
         self._deck_of = deck_of
-        self._every_turn = every_turn
+        self.every_turn = every_turn
         self._forfeits: list[Sequence[int]] = []
         self._seat_forfeited = [False] * rules.players
+        if score_sheet:
+            self.scores, self.bags, self.history = score_sheet.scores, score_sheet.bags, score_sheet.history
 
         if absent and self._forfeit(absent):
             self._finish("forfeit")
@@ -68,16 +73,21 @@ class Game:
     def mover(self, turn: Turn) -> Mover:
         return "referee" if self._seat_forfeited[turn[0]] else "force" if len(turn[2]) == 1 else "bot"
 
-    def advance(self, move: Move) -> Turn | None:
-        """Make a move that is in the turn's `legal`."""
-        try:
-            turn = self._send(move)
-            while (len(turn[2]) == 1 or self._seat_forfeited[turn[0]]) and not self._every_turn:
-                turn = self._send(turn[2][0] if len(turn[2]) == 1 else default_move(turn))
-        except StopIteration:
-            return self._score_hand()
-        self.turn = turn
-        return turn
+    def advance(self, move: object) -> Turn | None:
+        """Make a move. If it is not legal, raise `IllegalMove` and change nothing."""
+        turn = self.turn
+        if turn is None:
+            raise IllegalMove("The game is over, so no move can be made.")
+        hand = self.hand
+        # The types are compared because True equals 1.
+        if type(move) is not type(turn[2][0]) or move not in turn[2]:
+            move = checked(hand, turn, move)
+        while turn := hand.advance(turn, move):
+            if self.every_turn or (len(turn[2]) > 1 and not self._seat_forfeited[turn[0]]):
+                self.turn = turn
+                return turn
+            move = turn[2][0] if len(turn[2]) == 1 else default_move(turn)
+        return self._score_hand()
 
     def fault(self, kind: FaultKind, detail: str) -> Turn | None:
         """Record a fault of the seat whose turn it is, and make the default move for it."""
@@ -89,10 +99,26 @@ class Game:
         if not forfeiting_fault(self.faults, seat % sides, sides) or not self._forfeit([seat % sides]):
             return self.advance(move)
         # The last trick is forced, so this move cannot be the one that completes the hand.
-        self._send(move)
+        self.hand.advance(self.turn, move)
         self.hands.append(self.hand.record(None, self.bags))
         self._finish("forfeit")
         return None
+
+    def __copy__(self) -> "Game":
+        """A game that plays on by itself. It shares only what no move changes in place."""
+        twin = object.__new__(Game)
+        twin.__dict__ = self.__dict__.copy()
+        if self.turn:
+            twin.hand = self.hand.__copy__()
+            twin.turn = self.turn[0], self.turn[1], self.turn[2][:]
+        twin.forfeited = self.forfeited.copy()
+        twin.history = self.history.copy()
+        twin.hands = self.hands.copy()
+        twin.faults = self.faults.copy()
+        twin.last_fault = self.last_fault.copy()
+        twin._forfeits = self._forfeits.copy()
+        twin._seat_forfeited = self._seat_forfeited.copy()
+        return twin
 
     def _forfeit(self, sides: Sequence[int]) -> bool:
         """Take sides out of the game, and say whether that ends it."""
@@ -104,12 +130,10 @@ class Game:
         return self.forfeited.count(False) <= 1
 
     def _begin_hand(self) -> Turn | None:
-        number = len(self.hands) + 1
-        self.hand = Hand(self.rules, number, self._deck_of(number))
-        turns = self.hand.turns(self.scores)
-        self._send = turns.send
-        self.turn = next(turns)
-        if self._every_turn or self.mover(self.turn) == "bot":
+        number = len(self.history) + 1
+        self.hand = Hand(self.rules, number, self._deck_of(number), self.scores)
+        self.turn = self.hand.turn_before_play()
+        if self.every_turn or self.mover(self.turn) == "bot":
             return self.turn
         return self.advance(default_move(self.turn))
 

@@ -1,4 +1,4 @@
-"""What one seat may know, as the body of its request."""
+"""What one seat may know, as the body of its request or as an object."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,11 +6,47 @@ from typing import Any
 from msgspec import Raw
 from msgspec.json import Encoder
 
-from protocol.messages import VERSION, Decision, End
+from protocol.messages import VERSION, Decision, End, LastFault, PastHand, PastTrick, Trick
 from referee.game.game import Game
 from referee.game.hand import Hand, Turn
 
 _encode = Encoder().encode
+
+
+def decision_of(game: Game, seat: int, game_id: str, deadline_ms: int) -> Decision:
+    """The seat's request as an object that shares nothing changeable with the game.
+
+    A seat whose turn it is not has no legal moves and no offer.
+    """
+    hand, turn = game.hand, game.turn
+    fault, discards, trick = game.last_fault[seat], hand.discards[seat], hand.trick
+    legal, offer = ([*turn[2]], hand.offer) if turn and turn[0] == seat else ([], None)
+    return Decision(
+        VERSION,
+        game_id,
+        deadline_ms,
+        game.rules,
+        seat,
+        hand.dealer,
+        hand.number,
+        game.scores.copy(),
+        game.bags.copy(),
+        game.forfeited.copy(),
+        [PastHand(h.bids.copy(), h.blind.copy(), h.tricks_won.copy(), h.scores.copy()) for h in game.history]
+        if game.history
+        else [],
+        hand.cards[seat].copy(),
+        hand.bids.copy(),
+        hand.blind.copy(),
+        hand.tricks_won.copy(),
+        [PastTrick(past.leader, past.cards.copy(), past.winner) for past in hand.tricks],
+        Trick(trick.leader, trick.cards.copy()),
+        hand.spades_broken,
+        legal,
+        fault and LastFault(fault.kind, fault.detail),
+        None if discards is None else discards.copy(),
+        offer,
+    )
 
 
 class Views:
