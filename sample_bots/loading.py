@@ -12,7 +12,7 @@ import socket
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import invalidate_caches
 from importlib.machinery import PathFinder
@@ -25,7 +25,14 @@ if TYPE_CHECKING:
     from sample_bots.bot import Bot
 
 REQUIRED = ("bid", "play")
-OPTIONAL = ("draw", "blind")
+PARAMETERS = {
+    "bid": ["decision"],
+    "play": ["decision"],
+    "draw": ["decision"],
+    "blind": ["decision"],
+    "review": ["question", "request"],
+}
+"""The functions that a bot may define."""
 
 _PIKK_PACKAGES = ("pikk", "protocol", "referee", "sample_bots")
 """A bot that lies beside the running Pikk shares it, and gets no second copy."""
@@ -51,19 +58,17 @@ def load_bot(path: str | os.PathLike[str]) -> Bot:
     import protocol.tricks  # noqa: F401
     from sample_bots.bot import Bot
 
-    return Bot(**load_functions(path, [name for name in Bot.__dataclass_fields__ if name not in REQUIRED]))
+    return Bot(**load_functions(path))
 
 
-def load_functions(
-    path: str | os.PathLike[str], optional: Iterable[str] = OPTIONAL
-) -> dict[str, BotFunction]:
+def load_functions(path: str | os.PathLike[str]) -> dict[str, BotFunction]:
     """Run a file, or a folder's `bot.py`, in its own folder. Gives the functions that it defines, by name."""
     file = Path(path).absolute()
     if file.is_dir():
         file /= "bot.py"
     imports = _run(file)
     functions = {}
-    for name in (*REQUIRED, *optional):
+    for name in PARAMETERS:
         function = getattr(imports.module, name, None)
         if function is not None:
             _check_function(file, name, function)
@@ -79,12 +84,12 @@ class BotFunction:
     def __init__(self, imports: _OwnImports, name: str) -> None:
         self.file = imports.file
         self.name = name
-        self.__wrapped__: Callable[[Any], Any] = getattr(imports.module, name)
+        self.__wrapped__: Callable[..., Any] = getattr(imports.module, name)
         self._imports = imports
 
-    def __call__(self, decision: Any) -> Any:
+    def __call__(self, *arguments: Any) -> Any:
         with self._imports:
-            return self.__wrapped__(decision)
+            return self.__wrapped__(*arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Functions that are pickled together share `_imports`, so the file runs once for them all.
@@ -226,11 +231,14 @@ def _importing_in(folder: Path) -> Iterator[None]:
 
 
 def _check_function(file: Path, name: str, function: Any) -> None:
-    wanted = f"In {file}, `{name}` must be a plain function of one argument: write `def {name}(decision):`."
+    parameters = PARAMETERS[name]
+    wanted = (
+        f"In {file}, `{name}` must be a plain function that begins `def {name}({', '.join(parameters)}):`."
+    )
     if not callable(function) or inspect.iscoroutinefunction(function):
         raise LoadError(wanted)
     if inspect.isfunction(function):
         try:
-            inspect.signature(function, follow_wrapped=False).bind(None)
+            inspect.signature(function, follow_wrapped=False).bind(*parameters)
         except TypeError:
             raise LoadError(wanted) from None

@@ -88,7 +88,7 @@ def test_a_pickled_bot_is_a_new_instance_whose_functions_share_their_module(tmp_
     [
         (PLAY, "has no function `bid`"),
         ("bid = 3" + PLAY, "`bid` must be a plain function"),
-        ("def bid(): return 3" + PLAY, "`bid` must be a plain function of one argument"),
+        ("def bid(): return 3" + PLAY, "`bid` must be a plain function that begins `def bid.decision."),
         ("async def bid(d): return 3" + PLAY, "`bid` must be a plain function"),
         ("\ndef bid(d) return 3", r"syntax error in .*bot.py, line 2"),
         ("\n\nimport not_installed", "at line 3 .*No module named 'not_installed'"),
