@@ -24,3 +24,13 @@ def test_an_installed_pikk_runs_a_league_outside_the_checkout(tmp_path, form):
     done = subprocess.run([command, *options], cwd=tmp_path, capture_output=True, check=True)
     assert [row["games"] for row in json.loads(done.stdout)["standings"]] == [2, 2]
     assert "<style>" in (tmp_path / "pikk-league/index.html").read_text("utf-8")
+
+    code = (
+        "import pikk; print(len(pikk.league(['random', 'heuristic'], sets=2, workers=2).records)); pikk.env()"
+    )
+    done = subprocess.run(
+        [command.with_name("python"), "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout == "4\n"
+    assert "its extra `rl`" in done.stderr.splitlines()[-1]
+    assert list((tmp_path / "venv").rglob("pikk/py.typed"))
