@@ -8,14 +8,10 @@ from typing import Any
 from protocol.rules import Rules
 from referee.errors import BadInput
 from referee.game.house_rules import check_rules
+from referee.game.illegal import plain
 from referee.validation import quoted
 
 Seed = str | int | None
-
-
-def plain(value: Any) -> Any:
-    """A NumPy scalar as the Python value that it holds."""
-    return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
 def seed_of(seed: Seed) -> str:

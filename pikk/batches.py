@@ -15,12 +15,13 @@ from msgspec import Struct, structs
 
 from protocol.messages import FaultKind
 from protocol.rules import Rules
-from referee.errors import PikkError
+from referee.errors import BadInput, PikkError
 from referee.game.illegal import IllegalMove, MalformedMove
 from referee.game.records import Origin, Record
 from referee.game.sets import SetGame
 from referee.game.views import decision_of
 from sample_bots.bot import Bot
+from sample_bots.loading import LoadError
 
 
 class Batch(Struct, frozen=True):
@@ -82,10 +83,18 @@ def _play_batch(batch: Batch) -> list[PlayedSet]:
                 # An instance for each seat, so that none sees a deal from two seats.
                 for seat, name in enumerate(dealt.seats):
                     if (name, seat) not in instances:
-                        instances[name, seat] = cloudpickle.loads(batch.bots[name])
+                        instances[name, seat] = _new_instance(batch.bots[name])
                 bots = [instances[name, seat] for seat, name in enumerate(dealt.seats)]
                 played[-1].records.append(_play_game(dealt, bots, played[-1].first_faults))
     return played
+
+
+def _new_instance(pickled: bytes) -> Bot:
+    try:
+        bot: Bot = cloudpickle.loads(pickled)
+    except LoadError as error:
+        raise BadInput(str(error)) from error.__cause__
+    return bot
 
 
 def _play_game(dealt: SetGame, bots: Sequence[Bot], first_faults: dict[str, str]) -> Record:

@@ -9,11 +9,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from pikk.arguments import plain, rules_of, seed_of
+from pikk.arguments import rules_of, seed_of
 from pikk.game import Game
 from pikk.observations import ACTIONS, LIMIT, SIZE, observation_of
 from referee.errors import BadInput
-from referee.game.illegal import IllegalMove
+from referee.game.illegal import IllegalMove, plain
 from referee.validation import check_known, quoted
 
 Observation = dict[str, NDArray[Any]]

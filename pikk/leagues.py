@@ -13,13 +13,14 @@ import msgspec
 from rich.console import Console
 
 import sample_bots
-from pikk.arguments import Seed, plain, rules_of, seed_of
+from pikk.arguments import Seed, rules_of, seed_of
 from pikk.batches import Batch, PlayedSet, play_batches
 from pikk.bots import bot
 from protocol.messages import VERSION, Info
 from protocol.rules import Rules
 from referee.errors import BadInput
 from referee.game.deals import hash_of
+from referee.game.illegal import plain
 from referee.game.records import Origin, Record, Summary
 from referee.hosting.arguments import default_name
 from referee.hosting.conditions import Conditions

@@ -14,6 +14,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from importlib import invalidate_caches
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
@@ -105,6 +106,8 @@ class _OwnImports:
     def __init__(self, file: Path, module: ModuleType) -> None:
         self.file = file
         self.module = module
+        self.digests: dict[str, bytes | None] = {}
+        """Of the bot's source files, as they were when it was loaded."""
         self._folders = [str(file.parent)]
         self._names = {*_importable_names(file.parent), module.__name__}
         if module.__name__ != file.stem:
@@ -136,7 +139,11 @@ class _OwnImports:
         _imports_lock.release()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _run, (self.file,)
+        return _run_again, (self.file, self.digests)
+
+    def note_digests(self) -> None:
+        files = (getattr(module, "__file__", None) for module in self._modules.values())
+        self.digests = {file: _digest(file) for file in files if file}
 
     def _owns(self, name: str, module: ModuleType) -> bool:
         if name.partition(".")[0] not in self._names:
@@ -207,7 +214,23 @@ def _run(file: Path) -> _OwnImports:
         raise LoadError(
             f"{file} failed{where} as it was imported: {type(error).__name__}: {error}"
         ) from error
+    imports.note_digests()
     return imports
+
+
+def _run_again(file: Path, digests: dict[str, bytes | None]) -> _OwnImports:
+    """A copy of a bot must not turn out to be another version of it."""
+    for source, digest in digests.items():
+        if _digest(source) != digest:
+            raise LoadError(
+                f"{source} has changed since its bot was loaded. Load the bot again, and keep each version "
+                "that you want to compare in a folder of its own."
+            )
+    return _run(file)
+
+
+def _digest(file: str) -> bytes | None:
+    return sha256(Path(file).read_bytes()).digest() if Path(file).is_file() else None
 
 
 @contextmanager

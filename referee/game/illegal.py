@@ -1,6 +1,7 @@
 """Why a move is not legal, in words that a bot's author can act on."""
 
 import reprlib
+from typing import Any
 
 from protocol.cards import RANK, SUIT_NAMES
 from protocol.messages import Move
@@ -23,10 +24,15 @@ class MalformedMove(IllegalMove):
     """It is not even a move of the kind that was asked for."""
 
 
+def plain(value: Any) -> Any:
+    """A NumPy scalar as the Python value that it holds."""
+    return value.item() if getattr(value, "ndim", None) == 0 and hasattr(value, "item") else value
+
+
 def checked(hand: Hand, turn: Turn, given: object) -> Move:
     """The legal move that a value stands for. A NumPy scalar or an enum member counts as what it holds."""
     seat, question, legal = turn
-    move = given.item() if getattr(given, "ndim", None) == 0 and hasattr(given, "item") else given
+    move: object = plain(given)
     if (
         not isinstance(move, str | int)
         or not isinstance(move, type(legal[0]))

@@ -38,7 +38,12 @@ def test_an_observation_holds_no_hidden_card(players):
 
 def test_the_vector_and_the_actions_are_those_of_the_manual():
     assert SIZE == 690
-    assert [action_of(*pair) for pair in [("play", "AS"), ("bid", 1), ("draw", True), ("blind", True)]] == [51, 53, 71, 73]
+    assert [action_of(*pair) for pair in [("play", "AS"), ("bid", 1), ("draw", True), ("blind", True)]] == [
+        51,
+        53,
+        71,
+        73,
+    ]
     assert observation_of(pikk.Game().decision())["action_mask"].nonzero()[0].tolist() == [*range(52, 66)]
 
 

@@ -34,7 +34,9 @@ def test_decisions_are_the_referees_requests_and_may_be_wrecked(players):
     assert seen == [replay.views.request(move.turn) for move in replay.decisions()]
 
 
-@pytest.mark.parametrize("clone", [pikk.Game.copy, copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
+@pytest.mark.parametrize(
+    "clone", [pikk.Game.copy, copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))]
+)
 def test_a_copy_has_the_same_future_and_changes_nothing(clone):
     for game in positions(2):
         before = game.decision()
@@ -49,7 +51,10 @@ def test_a_copy_has_the_same_future_and_changes_nothing(clone):
         ("bid", 99, "bid 99, but a bid must be from 0 to 13"),
         ("bid", np.int64(-1), "bid -1, but"),
         pytest.param("bid", 10**5000, "a huge number", id="huge"),
-        *(("bid", move, "a bid is a whole number") for move in (True, np.True_, 3.0, "3", None, [3], np.array([3, 4]))),
+        *(
+            ("bid", move, "a bid is a whole number")
+            for move in (True, np.True_, 3.0, "3", None, [3], np.array([3, 4]))
+        ),
         *(("play", move, "a card is its rank") for move in (3, "as", "10S", b"AS", ["AS"], {})),
         *(("draw", move, "True to keep") for move in (1, np.int8(0), "yes")),
         ("blind", 0, "True or False"),
@@ -70,7 +75,10 @@ def test_a_card_that_is_not_held_is_refused():
 
 
 def test_numpy_moves_are_recorded_as_plain_ones():
-    game, twin = pikk.Game(np.int64(7), players=np.int64(2), max_hands=1), pikk.Game(7, players=2, max_hands=1)
+    game, twin = (
+        pikk.Game(np.int64(7), players=np.int64(2), max_hands=1),
+        pikk.Game(7, players=2, max_hands=1),
+    )
     while game.result is None:
         game.move(np.array(game.legal)[-1])
     assert msgspec.json.encode(game.record()) == msgspec.json.encode(finished(twin).record())
@@ -96,7 +104,12 @@ def test_a_seat_out_of_turn_does_not_see_the_offer():
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [({"player": 2}, "did you mean players"), ({"players": 5}, "2 to 4"), ({"nil": [1]}, "nil must"), ({"seed": 0.5}, "seed")],
+    [
+        ({"player": 2}, "did you mean players"),
+        ({"players": 5}, "2 to 4"),
+        ({"nil": [1]}, "nil must"),
+        ({"seed": 0.5}, "seed"),
+    ],
 )
 def test_a_wrong_setting_is_named(arguments, words):
     with pytest.raises(pikk.BadInput, match=words):
@@ -105,4 +118,9 @@ def test_a_wrong_setting_is_named(arguments, words):
 
 def test_importing_pikk_loads_no_large_library_and_env_names_its_extra():
     code = "import sys, pikk; assert not {'numpy', 'flask', 'loky'} & {*sys.modules}; sys.modules['pettingzoo'] = None; pikk.env()"
-    assert "its extra `rl`" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[-1]
+    assert (
+        "its extra `rl`"
+        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[
+            -1
+        ]
+    )

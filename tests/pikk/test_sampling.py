@@ -35,7 +35,9 @@ def test_no_seat_is_dealt_a_suit_that_it_failed_to_follow():
         for trick in decision.tricks:
             for position, card in enumerate(trick.cards):
                 if card[1] != (led := trick.cards[0][1]):
-                    assert led not in {card[1] for card in world.decision((trick.leader + position) % 4).cards}
+                    assert led not in {
+                        card[1] for card in world.decision((trick.leader + position) % 4).cards
+                    }
                     checked += 1
     assert checked > 20
 
@@ -49,8 +51,12 @@ def test_leading_spades_before_they_are_broken_shows_a_hand_of_spades():
 def test_every_deal_that_fits_is_equally_likely():
     cards, voids, random = ["2C", "3C", "2D", "3D", "2H", "2S"], [{"C"}, {"D", "H"}, set()], Random(1)
     deals = {tuple(frozenset(order[i : i + 2]) for i in (0, 2, 4)) for order in permutations(cards)}
-    fitting = {deal for deal in deals if not any(c[1] in void for pile, void in zip(deal, voids) for c in pile)}
-    seen = Counter(tuple(map(frozenset, share_out(cards, (2, 2, 2), voids, random))) for _ in range(400 * len(fitting)))
+    fitting = {
+        deal for deal in deals if not any(c[1] in void for pile, void in zip(deal, voids) for c in pile)
+    }
+    seen = Counter(
+        tuple(map(frozenset, share_out(cards, (2, 2, 2), voids, random))) for _ in range(400 * len(fitting))
+    )
     assert set(seen) == fitting
     assert 330 < min(seen.values()) <= max(seen.values()) < 470
 
@@ -82,7 +88,9 @@ def test_a_side_that_has_forfeited_is_not_asked_in_a_sample():
     assert world.result.places[1] == 3
 
 
-@pytest.mark.parametrize("change", [{"cards": ["AS"]}, {"seat": 9}, {"legal": ["AS"]}, {"bids": [1]}, {"dealer": "x"}])
+@pytest.mark.parametrize(
+    "change", [{"cards": ["AS"]}, {"seat": 9}, {"legal": ["AS"]}, {"bids": [1]}, {"dealer": "x"}]
+)
 def test_an_impossible_decision_is_refused(change):
     with pytest.raises(pikk.BadInput, match="Cannot sample"):
         pikk.sample(msgspec.to_builtins(at("play", 4).decision()) | change)
