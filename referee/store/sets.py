@@ -13,7 +13,7 @@ from referee.game.records import FaultySeat, Record, Result, Summary
 from referee.game.statistics import Statistics
 from referee.store.counts import Counts, Totals, count_set, withdrawn_from
 from referee.store.database import Database
-from referee.store.models import Bot, Entry, StoredFault, StoredRecords, StoredSet
+from referee.store.models import Entry, StoredFault, StoredRecords, StoredSet
 
 _SETS_A_QUERY = 500
 
@@ -88,7 +88,7 @@ class Recount:
         self._totals = Totals(withdrawn)
         self._last_set = 0
         with database.read() as session:
-            query = select(Bot.name, Entry.id).join(Entry.bot).where(Entry.league_id == league_id)
+            query = select(Entry.name, Entry.id).join(Entry.bot).where(Entry.league_id == league_id)
             self._entry_ids = {row.name: row.id for row in session.execute(query)}
 
     def catch_up(self) -> None:

@@ -1,1 +1,1 @@
-"""Leagues and ladders, from their entries to their last set."""
+"""Leagues, from their entries to their last set."""

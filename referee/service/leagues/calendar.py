@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from referee.errors import Conflict
-from referee.service.leagues.ladders import due_ladders, open_run
+from referee.service.ladders.organising import due_ladders, open_run
 from referee.service.leagues.lineup import close_and_start
 from referee.service.leagues.transitions import transition
 from referee.service.site import Site

@@ -4,7 +4,7 @@ from referee.errors import Conflict, Forbidden, NotFound
 from referee.league.settings import MAX_BOTS
 from referee.service.bots.versions import find_bot
 from referee.service.leagues.eligibility import newest_versions, obstacle
-from referee.service.leagues.lineup import entries_of, find_league, withdraw_after_start
+from referee.service.leagues.lineup import entries_of, league_for, withdraw_after_start
 from referee.service.leagues.views import LeagueView, get_league, taking_entries
 from referee.service.people.access import Actor, need_sign_in
 from referee.service.results.derived import wait_for_recount
@@ -18,10 +18,11 @@ def enter(site: Site, actor: Actor, league_id: int, bot_name: str) -> LeagueView
     need_sign_in(actor)
     asked_at = now()  # before the wait for the database, which may pass the closing time
     with site.database.write() as session:
-        league, bot = find_league(session, league_id), find_bot(session, bot_name)
+        league, bot = league_for(session, actor, league_id), find_bot(session, bot_name)
         if not actor.owns(bot.team_id):
             raise Forbidden("You can enter only your own bots.")
-        if not (league.status == "open" if actor.organiser else taking_entries(league, asked_at)):
+        still_open = league.status == "open" and league.stands_alone
+        if not (still_open if actor.organiser else taking_entries(league, asked_at)):
             raise Conflict("This league's entries are closed.")
         version = newest_versions(session, [bot.id], league.closes_at).get(bot.id)
         if problem := obstacle(bot, version, league.settings.rules.players):
@@ -47,11 +48,13 @@ def withdraw(site: Site, actor: Actor, league_id: int, bot_name: str) -> LeagueV
     need_sign_in(actor)
     asked_at = now()
     with site.database.write() as session:
-        league, bot = find_league(session, league_id), find_bot(session, bot_name)
+        league, bot = league_for(session, actor, league_id), find_bot(session, bot_name)
         if not actor.owns(bot.team_id):
             raise Forbidden("You can withdraw only your own bots.")
         if not actor.organiser and not taking_entries(league, asked_at):
             raise Forbidden("The entries are closed, so only the organiser can withdraw a bot.")
+        if league.challenge:
+            raise Conflict("A bot cannot be withdrawn from a challenge: cancel the challenge instead.")
         entries = entries_of(session, league_id)
         entry = next((entry for entry in entries if entry.bot is bot and not entry.withdrawn), None)
         if not entry:

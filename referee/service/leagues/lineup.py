@@ -13,6 +13,7 @@ from referee.service.leagues.progress import update_progress
 from referee.service.leagues.seeds import any_team_code, fresh_seed, guessable
 from referee.service.leagues.transitions import transition
 from referee.service.paging import MAX_ID
+from referee.service.people.access import Actor
 from referee.service.site import Site
 from referee.store.models import Entry, League
 
@@ -21,6 +22,16 @@ def find_league(session: Session, league_id: int) -> League:
     if 0 < league_id <= MAX_ID and (league := session.get(League, league_id)):
         return league
     raise NotFound(f"There is no league {league_id}.")
+
+
+def league_for(session: Session, actor: Actor, league_id: int) -> League:
+    """To those who have no part in a challenge, it does not exist."""
+    league = find_league(session, league_id)
+    if league.challenge and not any(
+        actor.owns(entry.bot.team_id) for entry in entries_of(session, league_id)
+    ):
+        raise NotFound(f"There is no league {league_id}.")
+    return league
 
 
 def entries_of(session: Session, league_id: int) -> Sequence[Entry]:

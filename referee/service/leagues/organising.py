@@ -63,10 +63,8 @@ def create_league(site: Site, actor: Actor, draft: LeagueDraft, keep_open: bool 
         budget_seconds=check_budget(draft.budget_seconds),
     )
     with site.database.write() as session:
-        active = (
-            select(League.id).where(League.status.in_(["open", "running"])).offset(MAX_ACTIVE_LEAGUES - 1)
-        )
-        if session.scalar(active):
+        active = select(League.id).where(League.stands_alone, League.status.in_(["open", "running"]))
+        if session.scalar(active.offset(MAX_ACTIVE_LEAGUES - 1)):
             raise Conflict(f"At most {MAX_ACTIVE_LEAGUES} leagues can be open or running at once.")
         bots = _chosen(session, draft, league.settings, at_once)
         session.add(league)
@@ -97,7 +95,8 @@ def start(site: Site, actor: Actor, league_id: int) -> LeagueView:
     asked_at = now()
     with _changing(site, actor, league_id) as (session, league):
         status_after(league, "started")
-        close_and_start(site, session, league, asked_at)
+        if league.stands_alone:  # the others start by themselves
+            close_and_start(site, session, league, asked_at)
     return get_league(site, actor, league_id)
 
 
@@ -140,9 +139,9 @@ def add_sets(site: Site, actor: Actor, league_id: int, sets: int) -> LeagueView:
     """A finished league runs again, with no time budget, and on a new seed because its old one is public."""
     with _changing(site, actor, league_id) as (session, league):
         before = league.settings.sets
+        if not league.stands_alone:
+            raise Conflict("A ladder's run or a challenge cannot be given sets: make a league of its bots.")
         if league.status == "finished":
-            if league.ladder_id:
-                raise Conflict("A ladder's finished run cannot be given sets: its next run is a new league.")
             if league.budget_seconds:
                 a_pass = rounds_a_pass(len(entries_of(session, league_id)), league.settings.rules.sides)
                 before = math.ceil(league.rounds_done / a_pass)

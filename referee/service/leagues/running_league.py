@@ -119,7 +119,7 @@ class RunningLeague(ActiveLeague):
         planner = self.planner
         absent, unplayable = planner.absent, planner.unplayable
         for entry in entries_of(session, self.id):
-            name = entry.bot.name
+            name = entry.name
             entry.absent = absent.get(name, entry.absent)
             entry.unplayable = unplayable.get(name)
             if entry.unplayable and league.ladder_id:  # a run that waited would stop the whole ladder
@@ -159,14 +159,18 @@ class RunningLeague(ActiveLeague):
         entries = entries_of(session, league.id)
         self._revision, self._options = league.revision, self._site.options
         self._budget = league.budget_seconds
-        self._entry_ids = {entry.bot.name: entry.id for entry in entries}
+        self._entry_ids = {entry.name: entry.id for entry in entries}
         return Plan(
             key=self._site.league_key(league.id),
-            entrants=tuple(entrant_of(self._site, entry.version) for entry in entries if entry.version),
+            entrants=tuple(
+                structs.replace(entrant_of(self._site, entry.version), name=entry.name)
+                for entry in entries
+                if entry.version
+            ),
             conditions=Conditions(league.settings.rules, league.settings.deadline_ms),
             sets=league.settings.sets,
             seeds=tuple((seed.first_round, seed.value) for seed in league.seeds),
-            withdrawn=frozenset(entry.bot.name for entry in entries if entry.withdrawn),
+            withdrawn=frozenset(entry.name for entry in entries if entry.withdrawn),
             schedule=league.settings.schedule,
         )
 

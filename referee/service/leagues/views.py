@@ -13,7 +13,7 @@ from referee.league.estimate import estimate_seconds
 from referee.league.settings import Settings
 from referee.service.bots.versions import entrant_of
 from referee.service.leagues.eligibility import newest_versions
-from referee.service.leagues.lineup import find_league
+from referee.service.leagues.lineup import league_for
 from referee.service.leagues.transitions import ENDED
 from referee.service.paging import Page, Paging, newest_first
 from referee.service.people.access import Actor, need_reader
@@ -32,6 +32,8 @@ class SeedView(Struct):
 
 class EntryView(Struct):
     name: str
+    bot: str
+    """The same as `name`, unless two versions of this bot meet in a challenge."""
     team: str | None
     version: int | None
     """None until the league starts."""
@@ -59,6 +61,7 @@ class LeagueBrief(Struct):
     taking_entries: bool
     closes_at: datetime | None
     ladder: int | None
+    challenge: bool
     created_at: datetime
     started_at: datetime | None
     ended_at: datetime | None
@@ -80,18 +83,18 @@ class LeagueView(LeagueBrief):
 def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
     need_reader(site, actor)
     with site.database.read() as session:
-        league = find_league(session, league_id)
+        league = league_for(session, actor, league_id)
         query = select(
-            *(Bot.id, Bot.name, Bot.team_id, Team.name.label("team"), Version.number, Version.source),
-            *(Entry.withdrawn, Entry.absent, Entry.unplayable),
+            *(Bot.id, Entry.name, Bot.team_id, Team.name.label("team"), Version.number, Version.source),
+            *(Bot.name.label("bot"), Entry.withdrawn, Entry.absent, Entry.unplayable),
         )
         query = query.select_from(Entry).join(Entry.bot).outerjoin(Bot.team).outerjoin(Entry.version)
-        rows = session.execute(query.where(Entry.league_id == league_id).order_by(Bot.key)).all()
+        rows = session.execute(query.where(Entry.league_id == league_id).order_by(Bot.key, Entry.id)).all()
         public = league.status in ENDED and not league.hidden
         visible = actor.organiser or not league.hidden
         unplayable = {row.name: row.unplayable for row in rows if row.unplayable}
         return LeagueView(
-            **structs.asdict(_brief(league)),
+            **structs.asdict(brief_of(league)),
             rounds_done=league.rounds_done,
             seconds_left=_seconds_left(site, session, league, [row.id for row in rows if not row.withdrawn]),
             budget_seconds=league.budget_seconds,
@@ -104,6 +107,7 @@ def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
             entries=[
                 EntryView(
                     name=row.name,
+                    bot=row.bot,
                     team=row.team,
                     version=row.number,
                     isolated=row.source.hosted if row.source else None,
@@ -119,18 +123,23 @@ def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
         )
 
 
+def need_to_know_of(site: Site, actor: Actor, league_id: int) -> None:
+    with site.database.read() as session:
+        league_for(session, actor, league_id)
+
+
 def list_leagues(site: Site, actor: Actor, paging: Paging, ladder: int | None = None) -> Page[LeagueBrief]:
     """The leagues that stand alone, or else the runs of one ladder."""
     need_reader(site, actor)
     with site.database.read() as session:
-        query = select(League).where(League.ladder_id == ladder)
-        return newest_first(session, query, League.id, paging, _brief)
+        query = select(League).where(League.ladder_id == ladder, ~League.challenge)
+        return newest_first(session, query, League.id, paging, brief_of)
 
 
 def taking_entries(league: League, moment: datetime) -> bool:
     return (
         league.status == "open"
-        and not league.ladder_id
+        and league.stands_alone
         and (not league.closes_at or moment < league.closes_at)
     )
 
@@ -164,11 +173,13 @@ def _seconds_left(site: Site, session: Session, league: League, bot_ids: Collect
         return None
     # The first seconds go to starting the bots, and say little about the pace.
     if not league.games_done or (league.seconds_played < 10 and league.games_done < league.games_total / 10):
+        if not league.stands_alone:
+            return None
         return estimate_for(site, session, bot_ids, league.settings, league.budget_seconds)
     return round((league.games_total - league.games_done) * league.seconds_played / league.games_done, 1)
 
 
-def _brief(league: League) -> LeagueBrief:
+def brief_of(league: League) -> LeagueBrief:
     settings = league.settings
     return LeagueBrief(
         league.id,
@@ -183,6 +194,7 @@ def _brief(league: League) -> LeagueBrief:
         taking_entries(league, now()),
         league.closes_at,
         league.ladder_id,
+        league.challenge,
         league.created_at,
         league.started_at,
         league.ended_at,

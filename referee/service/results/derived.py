@@ -46,7 +46,7 @@ def _update_ratings(
             return False
         session.get_one(League, league.id).history = history
         for entry in entries_of(session, league.id):
-            row = rows.get(entry.bot.name)
+            row = rows.get(entry.name)
             entry.rank, entry.elo = (row.rank, row.elo) if row else (None, None)
     return True
 

@@ -12,7 +12,7 @@ from referee.game.records import Record, Result
 from referee.game.statistics import Statistics
 from referee.report.standings import Facts
 from referee.service.bots.versions import find_bot
-from referee.service.leagues.lineup import find_league
+from referee.service.leagues.lineup import league_for
 from referee.service.leagues.views import LeagueView
 from referee.service.paging import Page, Paging, newest_first
 from referee.service.people.access import Actor, need_reader
@@ -158,7 +158,9 @@ def list_showings(site: Site, actor: Actor, bot: str, paging: Paging) -> Page[Sh
         query = (
             select(Entry)
             .join(League)
-            .where(Entry.bot_id == find_bot(session, bot).id, Entry.version_id.is_not(None))
+            .where(
+                Entry.bot_id == find_bot(session, bot).id, Entry.version_id.is_not(None), ~League.challenge
+            )
         )
         if not actor.organiser:
             query = query.where(~League.hidden)
@@ -172,7 +174,7 @@ def list_showings(site: Site, actor: Actor, bot: str, paging: Paging) -> Page[Sh
 
 def visible_league(site: Site, session: Session, actor: Actor, league_id: int) -> League:
     need_reader(site, actor)
-    league = find_league(session, league_id)
+    league = league_for(session, actor, league_id)
     if league.hidden and not actor.organiser:
         raise Forbidden("This league's standings and games are hidden until the organiser reveals them.")
     return league
@@ -193,7 +195,10 @@ def _showing(entry: Entry, league: League, actor: Actor) -> Showing:
 
 
 def _entry(session: Session, league_id: int, name: str) -> Entry:
+    entries = select(Entry).where(Entry.league_id == league_id).order_by(Entry.id)
+    if entry := session.scalar(entries.join(Entry.bot).where(Entry.name == name)):
+        return entry
     bot = find_bot(session, name)
-    if entry := session.scalar(select(Entry).where(Entry.league_id == league_id, Entry.bot_id == bot.id)):
+    if entry := session.scalar(entries.where(Entry.bot_id == bot.id)):
         return entry
     raise NotFound(f"The bot {bot.name} is not in this league.")

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from referee.ratings.standings import Standings, standings
 from referee.ratings.tally import Tally
 from referee.store.database import Database
-from referee.store.models import Bot, Entry, League, StoredSet
+from referee.store.models import Entry, League, StoredSet
 from referee.store.sets import read_summaries, scan
 
 FRESH_SECONDS = 1.0
@@ -84,7 +84,7 @@ class RankingCache:
 
 def _catch_up(database: Database, league_id: int, follower: _Follower) -> Ranking:
     with database.read() as session:
-        query = select(Entry.id, Bot.name, Entry.withdrawn).join(Entry.bot)
+        query = select(Entry.id, Entry.name, Entry.withdrawn).join(Entry.bot)
         entries = session.execute(
             query.where(Entry.league_id == league_id, Entry.version_id.is_not(None))
         ).all()

@@ -1,1 +1,1 @@
-"""The pages, forms and routes of leagues and ladders."""
+"""The pages, forms and routes of leagues."""

@@ -1,9 +1,9 @@
-"""The buttons on a league's page and on a ladder's."""
+"""The buttons on a league's page."""
 
 from flask import Response
 
 from referee.errors import PikkError
-from referee.service.leagues import entries, ladders, organising
+from referee.service.leagues import entries, organising
 from referee.service.leagues.eligibility import eligible_bots
 from referee.service.leagues.views import LeagueView, get_league
 from referee.web.auth import actor, site
@@ -32,12 +32,6 @@ def change_league(league_id: int, action: str) -> Response:
     except PikkError as refusal:
         return show("leagues/refused_change.html", refusal, league=get_league(site(), actor(), league_id))
     return go_to("pages.league", league_id=league_id)
-
-
-@blueprint.post("/ladders/<int:ladder_id>/<any(start, stop):action>")
-def change_ladder(ladder_id: int, action: str) -> Response:
-    ladders.set_repeating(site(), actor(), ladder_id, action == "start")
-    return go_to("pages.ladder", ladder_id=ladder_id)
 
 
 @blueprint.app_template_global()

@@ -1,4 +1,4 @@
-"""Setting up a league or a ladder."""
+"""Setting up a league."""
 
 from datetime import datetime
 from typing import Any
@@ -12,7 +12,7 @@ from referee.game.house_rules import rule_limits
 from referee.hosting.sources import SAMPLES
 from referee.league.settings import Settings
 from referee.service.bots.versions import SAMPLE_SUFFIX
-from referee.service.leagues import ladders, organising
+from referee.service.leagues import organising
 from referee.service.leagues.eligibility import eligible_bots
 from referee.service.people.access import need_organiser
 from referee.web.auth import actor, site
@@ -45,19 +45,6 @@ def estimate() -> Response:
         return show("leagues/estimate.html", obstacle=obstacle)
 
 
-@blueprint.route("/ladders/new", methods=["GET", "POST"])
-def new_ladder() -> Response:
-    need_organiser(actor())
-    if request.method != "POST":
-        return _form("leagues/new_ladder.html")
-    draft = ladders.LadderDraft(text("name"), value("every_seconds", blank=""), **_play())
-    try:
-        ladder = ladders.create_ladder(site(), actor(), draft)
-    except PikkError as refusal:
-        return _form("leagues/new_ladder.html", refusal)
-    return go_to("pages.ladder", ladder_id=ladder.id)
-
-
 @blueprint.app_template_filter()
 def about(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
@@ -79,11 +66,11 @@ def _draft() -> organising.LeagueDraft:
         closes_at=_closing_time() if opens else None,
         entries_per_team=value("entries_per_team", blank=1) if opens else 1,
         hidden=ticked("hidden"),
-        **_play(),
+        **play_fields(),
     )
 
 
-def _play() -> dict[str, Any]:
+def play_fields() -> dict[str, Any]:
     """What a league and a ladder have in common. A blank field leaves the default."""
     numbers = rule_limits()
     rules = {rule: value(rule) if rule in numbers else ticked(rule) for rule in Rules.__struct_fields__}
@@ -114,8 +101,8 @@ def _closing_time() -> datetime | None:
 
 def _league_form(refusal: PikkError | None = None, **values: object) -> Response:
     bots = [bot for bot in eligible_bots(site(), actor()) if not bot.name.endswith(SAMPLE_SUFFIX)]
-    return _form("leagues/new_league.html", refusal, bots=bots, **values)
+    return play_form("leagues/new_league.html", refusal, bots=bots, **values)
 
 
-def _form(template: str, refusal: PikkError | None = None, **values: object) -> Response:
+def play_form(template: str, refusal: PikkError | None = None, **values: object) -> Response:
     return show(template, refusal, samples=SAMPLES, defaults=Settings(), limits=rule_limits(), **values)

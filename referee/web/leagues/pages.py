@@ -5,8 +5,8 @@ from collections.abc import Callable
 from flask import Response, get_template_attribute, render_template, url_for
 from markupsafe import Markup
 
-from referee.service.leagues.ladders import list_ladders
-from referee.service.leagues.views import LeagueView, get_league, list_leagues
+from referee.service.ladders.organising import list_ladders
+from referee.service.leagues.views import LeagueView, get_league, list_leagues, need_to_know_of
 from referee.service.results.queries import facts_of, get_history, get_ranking
 from referee.web.auth import actor, site
 from referee.web.pages.live import Live, answer, shared
@@ -30,6 +30,7 @@ def league(league_id: int) -> str:
 
 @blueprint.get("/live/leagues/<int:league_id>")
 def live_league(league_id: int) -> Response:
+    need_to_know_of(site(), actor(), league_id)  # because what is shared was made for another reader
     return answer(shared(lambda: live_standings(get_league(site(), actor(), league_id))))
 
 
@@ -40,8 +41,10 @@ def live_standings(view: LeagueView) -> Live:
         ranking = get_ranking(site(), actor(), view.id)
         standings = ranking.standings
 
-        def link(name: str) -> str:
-            return url_for("pages.bot", name=name, league=view.id)
+        bots = {entry.bot for entry in view.entries}
+
+        def link(name: str) -> str | None:
+            return url_for("pages.bot", name=name, league=view.id) if name in bots else None
 
         if len(standings.pools) > 1 and not view.ended_at:
             results = ranking.once("early page", lambda: _part("early_results")(standings, facts, link))

@@ -16,7 +16,8 @@ from sqlalchemy import MetaData, text
 from referee.game.records import Summary
 from referee.ratings.standings import standings
 from referee.ratings.tally import tally_of
-from referee.service.leagues import ladders, organising
+from referee.service.ladders import organising as ladders
+from referee.service.leagues import organising
 from referee.store import database as store
 from referee.store.folder import FILE_NAME, ON_POSTGRESQL
 from tests.league_site import LeagueSite

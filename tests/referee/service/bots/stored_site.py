@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from referee.league.settings import check_settings
 from referee.service.bots import uploads, versions
-from referee.service.leagues.ladders import LadderDraft, create_ladder
+from referee.service.ladders.organising import LadderDraft, create_ladder
 from referee.service.people import teams
 from referee.service.people.access import ORGANISER, identify
 from referee.store.columns import now

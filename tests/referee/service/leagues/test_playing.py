@@ -10,7 +10,8 @@ from sqlalchemy.exc import OperationalError
 from referee.errors import Conflict
 from referee.hosting.sources import sample_source
 from referee.league.batch import Outcome
-from referee.service.leagues import entries, ladders, organising, running_league
+from referee.service.ladders import organising as ladders
+from referee.service.leagues import entries, organising, running_league
 from referee.service.results import queries
 from tests.league_site import DAMAGED, LeagueSite, league_site  # noqa: F401
 

@@ -9,7 +9,8 @@ from referee.errors import BadInput, Conflict, Forbidden
 from referee.hosting.sources import sample_source
 from referee.league import pairings
 from referee.service.bots.versions import find_version
-from referee.service.leagues import entries, ladders, organising
+from referee.service.ladders import organising as ladders
+from referee.service.leagues import entries, organising
 from referee.service.leagues.seeds import guessable
 from referee.store.columns import now
 from referee.store.models import League, Seed

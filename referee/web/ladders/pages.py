@@ -2,7 +2,7 @@
 
 from flask import Response, get_template_attribute, render_template
 
-from referee.service.leagues.ladders import LadderView, get_ladder
+from referee.service.ladders.organising import LadderView, get_ladder
 from referee.service.leagues.views import LeagueView, get_league, list_leagues
 from referee.service.paging import Paging
 from referee.web.auth import actor, site
@@ -11,13 +11,13 @@ from referee.web.pages.live import Live, answer, shared
 from referee.web.pages.routing import blueprint, paging
 
 RECENT_RUNS = 8
-_PARTS = "leagues/ladder_parts.html"
+_PARTS = "ladders/ladder_parts.html"
 
 
 @blueprint.get("/ladders/<int:ladder_id>")
 def ladder(ladder_id: int) -> str:
     view = get_ladder(site(), actor(), ladder_id)
-    return render_template("leagues/ladder.html", ladder=view, newest=_newest_run(view), live=_live(view))
+    return render_template("ladders/ladder.html", ladder=view, newest=_newest_run(view), live=_live(view))
 
 
 @blueprint.get("/live/ladders/<int:ladder_id>")
@@ -29,7 +29,7 @@ def live_ladder(ladder_id: int) -> Response:
 def runs(ladder_id: int) -> str:
     view = get_ladder(site(), actor(), ladder_id)
     return render_template(
-        "leagues/runs.html", ladder=view, runs=list_leagues(site(), actor(), paging(), view.id)
+        "ladders/runs.html", ladder=view, runs=list_leagues(site(), actor(), paging(), view.id)
     )
 
 

@@ -1,7 +1,8 @@
 """Practice ladders and their runs."""
 
-from referee.service.leagues import ladders, views
-from referee.service.leagues.ladders import LadderDraft, LadderView
+from referee.service.ladders import organising as ladders
+from referee.service.ladders.organising import LadderDraft, LadderView
+from referee.service.leagues import views
 from referee.service.paging import Page, Paging
 from referee.web.api.routes import route
 from referee.web.auth import actor, site

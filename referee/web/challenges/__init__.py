@@ -1,0 +1,1 @@
+"""The page, form and routes of challenges."""
