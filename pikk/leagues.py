@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
@@ -49,12 +49,12 @@ _MOST_SETS_IN_A_BATCH = 25
 _SETS_IN_A_DUEL_BATCH = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class LeagueOutcome:
     table: Standings
     seed: str
-    records: list[Record] = field(repr=False)
-    first_faults: dict[str, str] = field(repr=False)
+    records: list[Record]
+    first_faults: dict[str, str]
     """By bot, the traceback or the reason of its first fault."""
 
     @property
@@ -62,25 +62,25 @@ class LeagueOutcome:
         """Best first."""
         return self.table.standings
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         text = io.StringIO()
         print_standings(self.table, Console(file=text, force_jupyter=False, force_terminal=False))
         return text.getvalue().rstrip()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class DuelOutcome:
     result: DuelResult
     """The fields of `pikk duel --json`."""
-    records: list[Record] = field(repr=False)
-    first_faults: dict[str, str] = field(repr=False)
+    records: list[Record]
+    first_faults: dict[str, str]
 
     @property
     def verdict(self) -> str | None:
         """The name of the stronger bot, if there is one."""
         return self.result.verdict
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return duel_text(self.result).replace("--max-games", "max_games")
 
 

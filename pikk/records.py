@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from protocol.messages import Decision, FaultKind, Move, Question
+from referee.cli import files
 from referee.errors import BadInput
 from referee.game.records import Record
 from referee.game.replay import WrongRecord
-from referee.record_lines import read_record_lines
 
 
 class Choice(Struct):
@@ -37,7 +37,7 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
         file /= "games.jsonl"
     if not file.exists():
         raise BadInput(f"{file} does not exist: give a file of game records, or a league's folder.")
-    return (line.record for line in read_record_lines(file, Record))
+    return files.read_records(file, Record)
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
