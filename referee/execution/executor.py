@@ -37,7 +37,7 @@ class Executor(Protocol):
     def submit(self, batch: Batch, post: Post) -> None: ...
 
     def wind_down(self, batch_id: str) -> None:
-        """Finish and report the sets of this batch that are in play, and start no other."""
+        """Finish and report the sets of this batch that are in play, and start no other. There may be none."""
 
     def cancel(self, batch_id: str) -> None:
         """Stop at once, and lose the sets that are in play."""

@@ -141,31 +141,35 @@ class SeatGroup:
         core.give_way()
 
     async def _start_in_turn(self, seats: list[int], core: CoreClaim) -> None:
-        """The time to start is counted in the loop's steps, so it stands still while the core is awaited."""
         starting: dict[asyncio.Task[None], Instance] = {}
         idle_seconds = 0
-        while seats or starting:
-            core.check()
-            if seats:
-                seat, *seats = seats
-                if old := self.instances.get(seat):
-                    old.stop()
-                instance = self.instances[seat] = self._launcher.launch(self.booking, core.cpu)
-                starting[asyncio.create_task(self._warm_up(instance))] = instance
-            done, _ = await asyncio.wait(starting, timeout=_STAGGER_SECONDS, return_when="FIRST_COMPLETED")
-            for task in done:
-                task.result()
-                _favour([starting.pop(task)], False)
-            idle = self.booking.conditions.trial and not done and await _all_idle(starting.values())
-            if idle or core.turn_is_over():
-                _favour(starting.values(), False)
-                core.release()
-            if not idle:
-                core.hold()
-                _favour(starting.values(), True)
-            idle_seconds = idle_seconds + 1 if idle else 0
-            if idle_seconds in _LOOK_FOR_WRONG_PORT_AFTER:
-                await _refuse_wrong_port(instance)
+        try:
+            while seats or starting:
+                core.check()
+                if seats:
+                    instance = self._launch(seats.pop(0), core.cpu)
+                    starting[asyncio.create_task(self._warm_up(instance))] = instance
+                done, _ = await asyncio.wait(
+                    starting, timeout=_STAGGER_SECONDS, return_when="FIRST_COMPLETED"
+                )
+                for task in done:
+                    task.result()
+                    _favour([starting.pop(task)], False)
+                idle = self.booking.conditions.trial and not done and await _all_idle(starting.values())
+                _share_core(core, starting.values(), needed=not idle)
+                idle_seconds = idle_seconds + 1 if idle else 0
+                if idle_seconds in _LOOK_FOR_WRONG_PORT_AFTER:
+                    await _refuse_wrong_port(instance)
+        finally:
+            for task in starting:
+                task.cancel()
+            await asyncio.gather(*starting, return_exceptions=True)
+
+    def _launch(self, seat: int, cpu: int | None) -> Instance:
+        if old := self.instances.get(seat):
+            old.stop()
+        self.instances[seat] = self._launcher.launch(self.booking, cpu)
+        return self.instances[seat]
 
     async def _warm_up(self, instance: Instance) -> None:
         conditions = self.booking.conditions
@@ -199,6 +203,16 @@ def _favour(instances: Iterable[Instance], favoured: bool) -> None:
     for instance in instances:
         if isinstance(instance, Sandboxed):
             instance.favour(favoured)
+
+
+def _share_core(core: CoreClaim, starting: Collection[Instance], needed: bool) -> None:
+    """Waiting for the core blocks the event loop on purpose: that stops the count of the time to start."""
+    if not needed or core.turn_is_over():
+        _favour(starting, False)
+        core.release()
+    if needed:
+        core.hold()
+        _favour(starting, True)
 
 
 async def _all_idle(instances: Collection[Instance]) -> bool:

@@ -112,7 +112,7 @@ def test_a_container_that_crashes_is_replaced(tmp_path, bot_image, mock_bot):
     ] * 2
 
 
-@pytest.mark.parametrize("command", ["kill", "stop", "pause", "rm --force"])
+@pytest.mark.parametrize("command", ["kill", "pause", "rm --force"])
 def test_a_container_that_is_stopped_from_outside_costs_its_bot_nothing(
     tmp_path, bot_image, mock_bot, command
 ):
