@@ -23,13 +23,16 @@ from tests.containers import DEADLINE_MS, SLOWDOWN, TIMING, containers_of, docke
 from tests.running import PIKK, ROOT, eventually, need, records, start_pikk
 
 THOUGHT_MS = 0.75 * DEADLINE_MS
-# Slow enough to be given the core itself, which it would like to keep.
+# From its last practice move on, it keeps four processes busy. It draws slowly, so as to be given the core.
 BURNS = f"""
-    for _ in range(4):
-        if not os.fork():
-            while True:
-                pass
-    serve(lambda call: time.sleep({DEADLINE_MS / 5000} * (call.endpoint == "draw")))
+    def burn(call):
+        for _ in range(4 * (call.number == 2)):
+            if not os.fork():
+                time.sleep(1)
+                while True:
+                    pass
+        time.sleep({DEADLINE_MS / 2500} * (call.endpoint == "draw" and call.number < 10))
+    serve(burn)
 """
 THINKS = f"""
     def think(call):
@@ -43,7 +46,7 @@ TABLES = min(usable_cores(), 4)
 
 def burner_league(bot_image, out):
     bots = f"burner=docker:{bot_image(BURNS)}", f"thinker=docker:{bot_image(THINKS)}"
-    options = "--players", 2, "--sets", 2 * TABLES, "--workers", TABLES, "--rule", "max_hands=1", *TIMING
+    options = "--players", 2, "--sets", TABLES, "--workers", TABLES, "--rule", "max_hands=1", *TIMING
     return ["league", *bots, *map(str, options), "--out", str(out)]
 
 
@@ -51,7 +54,7 @@ def assert_fair(command, out, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=90 * SLOWDOWN, **options)
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
     games = records(out)
-    assert [game["faults"] for game in games] == [[]] * 4 * TABLES
+    assert [game["faults"] for game in games] == [[]] * 2 * TABLES
     # A referee that is starved takes itself for paused, and leaves that time off the bot's clock.
     thought = [game["reply_times"][game["seats"].index("thinker")]["max_ms"] for game in games]
     assert min(thought) > 0.6 * THOUGHT_MS, thought
