@@ -7,5 +7,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from sample_bots.bot import Bot
 from sample_bots.search.choosing import bid, blind, draw, play
+from sample_bots.search.reviewing import review
 
-BOT = Bot(bid, play, draw, blind)
+BOT = Bot(bid, play, draw, blind, review)

@@ -1,6 +1,9 @@
 """What the end of a hand is worth: about the chance of going on to win the game."""
 
+from typing import NamedTuple
+
 import numpy as np
+from msgspec.structs import replace
 
 from protocol.messages import Decision
 from protocol.rules import Rules
@@ -16,20 +19,59 @@ POINT = 5e-5
 """What a point adds by itself, so that a game that is as good as won or lost is still played well."""
 
 
+class Margins(NamedTuple):
+    """For the deciding seat's side, in each playout."""
+
+    points: Array
+    """Its lead over the other sides' mean, after the penalties that each can expect for its bags."""
+    nil: Array
+    bags: Array
+    """The parts of that lead that come from this hand's nils, and from bags."""
+    worth: Array
+
+
 def worth(decision: Decision, bids: Array, blind: list[bool], tricks_won: Array) -> Array:
     """For the deciding seat, in each playout. The arrays are by seat and playout."""
-    rules, side = decision.rules, decision.seat % decision.rules.sides
-    playing = [other for other in range(rules.sides) if other == side or not decision.forfeited[other]]
-    scores, bags = np.stack([_score(decision, other, bids, blind, tricks_won) for other in playing], axis=1)
-    ours = playing.index(side)
+    return _outlook(decision, _sheet(decision, bids, blind, tricks_won))[0]
 
+
+def margins(decision: Decision, bids: Array, blind: list[bool], tricks_won: Array) -> Margins:
+    def lead(scores: Array) -> Array:
+        ours = _playing(decision).index(decision.seat % decision.rules.sides)
+        result: Array = scores[ours] - np.delete(scores, ours, axis=0).mean(axis=0)
+        return result
+
+    def lead_without(**points: int) -> Array:
+        changed = replace(decision, rules=replace(decision.rules, **points))
+        return lead(_sheet(changed, bids, blind, tricks_won)[0])
+
+    sheet = _sheet(decision, bids, blind, tricks_won)
+    chance, standing = _outlook(decision, sheet)
+    points = lead(standing)
+    nil = lead(sheet[0]) - lead_without(nil=0, blind_nil=0)
+    return Margins(points, nil, points - lead_without(bag_penalty=0), chance)
+
+
+def _playing(decision: Decision) -> list[int]:
+    side = decision.seat % decision.rules.sides
+    return [other for other, out in enumerate(decision.forfeited) if other == side or not out]
+
+
+def _sheet(decision: Decision, bids: Array, blind: list[bool], tricks_won: Array) -> Array:
+    """The scores and the bags, each by playing side and playout."""
+    return np.stack([_score(decision, side, bids, blind, tricks_won) for side in _playing(decision)], axis=1)
+
+
+def _outlook(decision: Decision, sheet: Array) -> tuple[Array, Array]:
+    """What each playout is worth, and the sides' scores less the penalties that they can expect."""
+    rules, (scores, bags) = decision.rules, sheet
+    ours = _playing(decision).index(decision.seat % rules.sides)
     over = game_ends(rules, scores, decision.hand_number)
     left = hands_left(rules, scores.max(axis=0), decision.hand_number)
     standing = scores - ~over * _bag_debt(rules, bags, left)
     leads = (standing - standing[ours]) / (SWING * np.sqrt(left) * ~over + np.float32(0.01))
     chance = 1 / np.exp(np.clip(leads, -30, 30)).sum(axis=0)
-    result: Array = chance + POINT * (standing[ours] - standing.mean(axis=0))
-    return result
+    return chance + POINT * (standing[ours] - standing.mean(axis=0)), standing
 
 
 def game_ends(rules: Rules, scores: Array, hands_played: int) -> Array:

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.strength import play_game
 from protocol.rules import Rules
 from sample_bots import load
-from sample_bots.search import BOT, choosing, effort
+from sample_bots.search import BOT, choosing, effort, trials
 
 HAND = "3C 5C KC 3D 9D AD 4H 7H TH QH 3S 9S KS"
 LOW = "2C 3C 5C 7C 2D 3D 4D 6D 2H 4H 5H 2S 3S"
@@ -23,14 +23,14 @@ def stopped_clock(monkeypatch):
 @pytest.fixture
 def playouts(monkeypatch):
     """The size of each batch that is played out to the end."""
-    sizes, play_out = [], choosing._play_out
+    sizes, play_out = [], trials._play_out
 
     def counted(*arguments):
         won = play_out(*arguments)
         sizes.append(won.shape[-1])
         return won
 
-    monkeypatch.setattr(choosing, "_play_out", counted)
+    monkeypatch.setattr(trials, "_play_out", counted)
     return sizes
 
 
