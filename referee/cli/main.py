@@ -13,9 +13,11 @@ from referee.cli.export import export
 from referee.cli.init import init
 from referee.cli.league import league
 from referee.cli.move_database import move_database
+from referee.cli.play import play
 from referee.cli.rate import rate
 from referee.cli.replay import replay
 from referee.cli.reset_token import reset_token
+from referee.cli.review import review
 from referee.cli.serve import serve
 from referee.cli.submit import submit
 from referee.cli.verify import verify
@@ -32,6 +34,8 @@ from referee.errors import PikkError
         verify,
         duel,
         replay,
+        review,
+        play,
         export,
         serve,
         submit,

@@ -4,50 +4,39 @@ from pathlib import Path
 
 import click
 
+from referee.cli.local_site import browser_options, listen, serve_until_stopped
+from referee.errors import BadInput
+
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
 @click.argument("game", required=False)
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]")
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
-def replay(file: Path, game: str | None, port: int, no_browser: bool) -> None:
+@browser_options
+@click.option("--out", type=click.Path(path_type=Path), help="Write GAME to this file, as one page to share.")
+def replay(file: Path, game: str | None, port: int, no_browser: bool, out: Path | None) -> None:
     """Watch the games of a records file in the browser.
 
     GAME is a game's id, or its number in the file from 1. Without it, the list of games opens.
+    After pikk review, the mistakes are marked.
     """
-    import logging
-    import signal
-    import socket
-    import threading
-    import webbrowser
-    from contextlib import suppress
-
-    from waitress.server import create_server
-
-    from referee.errors import BadInput
+    from referee.local.review.store import stored_reviews
+    from referee.report.pages import render
     from referee.report.record_file import RecordFile
     from referee.web.viewer import viewer_app
 
     records = RecordFile(file)
+    if out and game is None:
+        raise BadInput(f"--out writes one game: name it, as in pikk replay {file} 1 --out {out}.")
+    if out and out.exists() and out.samefile(file):
+        raise BadInput(f"The page would overwrite {file}, which it is made from: choose another --out.")
     path = "/"
     if game is not None:
         number = records.find(game)
-        records.checked(number)
-        path = f"/games/{number}"
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError:
-        raise BadInput(f"Port {port} is taken or not allowed: choose another --port.") from None
-
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = create_server(viewer_app(records), sockets=[listener])
-    address = f"http://127.0.0.1:{listener.getsockname()[1]}{path}"
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
-    with listener, suppress(KeyboardInterrupt):
-        click.echo(address)
-        click.echo(f"Showing the games of {file} until Ctrl-C.", err=True)
-        if not no_browser:
-            # A browser in the terminal does not return, and needs the server meanwhile.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.run()
+        record, path = records.checked(number), f"/games/{number}"
+        if out:
+            page = render("replay_file.html", record=record, others=(), reviews=stored_reviews(file, record))
+            out.write_text(page, "utf-8")
+            return
+    with listen(port) as listener:
+        note = f"Showing the games of {file} until Ctrl-C."
+        serve_until_stopped(viewer_app(records), listener, path, note, no_browser)

@@ -1,4 +1,4 @@
-"""A file of game records, read one game at a time. Only each game's id and place in the file are kept."""
+"""A file of game records, read one game at a time. Only each game's id, bots and place in the file are kept."""
 
 from array import array
 from collections import defaultdict
@@ -17,6 +17,7 @@ from referee.record_lines import TornLine, read_record_lines
 class _Label(Struct, gc=False):
     id: str
     set: str
+    seats: list[str] = []
 
 
 _record = msgspec.json.Decoder(Record).decode
@@ -30,6 +31,8 @@ class RecordFile:
         self._starts, self._ends = array("q"), array("q")
         self._ids: list[str] = []
         self._sets: defaultdict[str, list[int]] = defaultdict(list)
+        self.bots: dict[str, array[int]] = {}
+        """The numbers of each bot's games."""
         if path.exists() and not path.is_file():
             raise BadInput(f"{path} is not a file: name the records themselves, such as games.jsonl.")
         self._index()
@@ -46,6 +49,12 @@ class RecordFile:
         if game.isdecimal() and len(game) < 12 and 1 <= int(game) <= len(self):
             return int(game)
         raise NotFound(f"{self.path} has no game {game!r}: give an id, or a number from 1 to {len(self):,}.")
+
+    def known_bot(self, name: str | None) -> str:
+        if name not in self.bots:
+            wrong = "Name a bot with --bot" if name is None else f"No bot in {self.path} is named {name!r}"
+            raise NotFound(f"{wrong}: choose from {', '.join(sorted(self.bots)[:20])}.")
+        return name
 
     def record(self, number: int) -> Record:
         if not 1 <= number <= len(self):
@@ -77,6 +86,8 @@ class RecordFile:
                 self._ends.append(line.end)
                 self._ids.append(line.record.id)
                 self._sets[line.record.set].append(len(self._ids))
+                for name in {*line.record.seats}:
+                    self.bots.setdefault(name, array("q")).append(len(self._ids))
         except TornLine:
             # A league may still be writing its last line, and the games before it can be shown.
             if not self._ids:

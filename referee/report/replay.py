@@ -1,5 +1,7 @@
 """A record as the steps that the replay viewer shows. The rules run here, so that its script only draws."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from protocol.cards import Card
@@ -8,6 +10,7 @@ from referee.game.game import Mover, forfeiting_fault
 from referee.game.hand import Hand
 from referee.game.records import Fault, HandRecord, Record
 from referee.game.replay import Replay, ReplayedMove
+from referee.local.review.mistakes import Kind, Mistake, SeatReview, costliest_first, points_lost
 
 
 class Step(Struct, omit_defaults=True, gc=False):
@@ -25,6 +28,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     """The offer, and the card beneath it."""
     fault: Fault | None = None
     forfeits: bool = False
+    mistake: Mistake | None = None
 
 
 class HandStory(Struct):
@@ -41,26 +45,49 @@ class HandStory(Struct):
     bags: list[int]
 
 
+class SideReview(Struct):
+    side: int
+    reviewers: list[str]
+    seats: list[int]
+    decisions: int
+    points_lost: dict[Kind, float]
+    mistakes: list[Mistake]
+
+
 class Storyboard(Struct):
     seats: list[str]
     sides: int
     hand_size: int
     absent: list[int]
     hands: list[HandStory]
+    reviews: list[SideReview]
 
 
-def storyboard(record: Record) -> Storyboard:
+def storyboard(record: Record, reviews: Sequence[SeatReview] = ()) -> Storyboard:
     """Every move, including those for which no bot was called."""
     replay = Replay(record)
     steps: dict[Hand, list[Step]] = {}
+    marks = {(found.hand, found.move_number): found for found in costliest_first(reviews)}
     for made in replay.moves():
-        steps.setdefault(replay.game.hand, []).append(_step(made, replay.game.hand, record))
+        hand = replay.game.hand
+        steps.setdefault(hand, []).append(step := _step(made, hand, record))
+        if marks and (found := marks.get((hand.number, hand.moves))) and found.better in made.turn[2]:
+            step.mistake = found
     stories = []
     scores = [0] * record.rules.sides
     for hand, recorded in zip(steps, record.hands):
         stories.append(_story(hand, steps[hand], recorded, scores))
         scores = recorded.scores or scores
-    return Storyboard(record.seats, record.rules.sides, record.rules.hand_size, record.absent, stories)
+    sides = record.rules.sides
+    by_side = [[review for review in reviews if review.seat % sides == side] for side in range(sides)]
+    summaries = [_side_review(side, own) for side, own in enumerate(by_side) if own]
+    return Storyboard(record.seats, sides, record.rules.hand_size, record.absent, stories, summaries)
+
+
+def _side_review(side: int, reviews: list[SeatReview]) -> SideReview:
+    reviewers, mistakes = sorted({review.reviewer for review in reviews}), costliest_first(reviews)
+    seats, decisions = [review.seat for review in reviews], sum(review.decisions for review in reviews)
+    return SideReview(side, reviewers, seats, decisions, points_lost(mistakes), mistakes)
 
 
 def _step(made: ReplayedMove, hand: Hand, record: Record) -> Step:

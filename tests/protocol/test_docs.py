@@ -31,7 +31,9 @@ def rows(page, first_heading):
 
 
 def test_the_example_messages_fit_their_schemas():
-    for name, block in zip(["info", "decision", "end"], blocks(PROTOCOL, "json"), strict=True):
+    for name, block in zip(
+        ["info", "decision", "end", "review", "review-reply"], blocks(PROTOCOL, "json"), strict=True
+    ):
         assert problem(name, json.loads(block)) is None
 
 

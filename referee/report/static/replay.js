@@ -1,4 +1,4 @@
-// Draws the storyboard that referee/report/replay.py derives. It knows no rule of the game, and needs cards.js.
+// Steps through the storyboard that referee/report/replay.py derives. It needs cards.js and table.js.
 (function viewer() {
   "use strict";
   if (document.readyState === "loading") return document.addEventListener("DOMContentLoaded", viewer);
@@ -6,123 +6,16 @@
   const all = (selector) => [...document.querySelectorAll(`.replay ${selector}`)];
   if (!part("board")) return;
   const board = JSON.parse(part("board").textContent);
-  const { html, face, back, spoken } = pikkCards;
-
-  // A moment is the table just after a move. Move -1 is the deal, and the one after the last is the score.
+  const felt = pikkTable(board);
 
   const moments = board.hands.flatMap((hand, index) =>
     Array.from({ length: hand.steps.length + 2 }, (_, n) => ({ hand, number: index + 1, move: n - 1, step: hand.steps[n - 1] })));
   const last = moments.length - 1;
-  const drawing = board.seats.length === 2;
   const forfeitAt = Array.from({ length: board.sides }, (_, side) =>
     board.absent.includes(side) ? 0 : moments.findIndex(({ step }) => step?.forfeits && step.seat % board.sides === side));
   let now = 0;
 
-  function tableAt({ hand, move }) {
-    const seats = hand.dealt.map((cards) => ({ held: new Set(drawing ? [] : cards), discards: [], bid: "", won: 0 }));
-    const table = { seats, trick: [], tricks: 0, draws: 0 };
-    for (const step of hand.steps.slice(0, move + 1)) {
-      const seat = seats[step.seat];
-      if (step.question === "blind" && step.move) seat.bid = "Blind nil";
-      if (step.question === "bid") seat.bid = step.move ? `Bid ${step.move}` : "Nil";
-      if (step.question === "draw") {
-        seat.held.add(step.drawn[step.move ? 0 : 1]);
-        seat.discards.push(step.drawn[step.move ? 1 : 0]);
-        table.draws += 1;
-      }
-      if (step.question === "play") {
-        if (table.trick.at(-1)?.winner !== undefined) table.trick = [];
-        if (table.trick.push(step) === 1) table.tricks += 1;
-        seat.held.delete(step.move);
-        if (step.winner !== undefined) seats[step.winner].won += 1;
-      }
-    }
-    return table;
-  }
-
-  // Words
-
-  const signed = (number, plus = "") => (number < 0 ? `−${-number}` : `${plus}${number}`);
-  const named = (seat) => html("bdi", "replay-name", board.seats[seat]);
-  const who = (seat) => (board.seats.length > board.sides ? [named(seat), ` (seat ${seat})`] : [named(seat)]);
-
-  function deed({ question, move, drawn }) {
-    if (question === "play") return `plays the ${spoken(move)}`;
-    if (question === "bid") return `bids ${move || "nil"}`;
-    if (question === "blind") return move ? "bids nil blind" : "declines blind nil";
-    const [offer, next] = drawn.map(spoken);
-    return move ? `keeps the ${offer} and discards the ${next}` : `discards the ${offer} and takes the ${next}`;
-  }
-
-  function caption({ hand, number, move, step }) {
-    if (move < 0) return [html("p", "", `Hand ${number}. `, ...who(hand.dealer), drawing ? " shuffles the stock." : " deals.")];
-    if (!step) {
-      const totals = hand.points?.flatMap((points, side) => [side ? ", " : "", named(side), ` ${signed(points, "+")}`]);
-      const words = totals ? [`Hand ${number} is scored: `, ...totals, ". "] : [`Hand ${number} is cut short, and not scored. `];
-      return [html("p", "", ...words, ...(now === last ? part("outcome").cloneNode(true).childNodes : []))];
-    }
-    const words = step.fault || step.by === "referee"
-      ? ["For ", ...who(step.seat), `, the referee ${deed(step)}.`]
-      : [...who(step.seat), ` ${deed(step)}${step.by === "force" ? ", its only legal card" : ""}.`];
-    if (step.winner !== undefined) words.push(" ", ...who(step.winner), " takes the trick.");
-    if (!step.fault) return [html("p", "", ...words)];
-    if (step.forfeits) words.push(" With this fault ", named(step.seat), " forfeits the game.");
-    const fault = html("p", "replay-fault", html("strong", "", `Fault (${step.fault.kind}): `), html("bdi", "", step.fault.detail));
-    return [fault, html("p", "", ...words)];
-  }
-
-  function phase({ hand, move, step }, table) {
-    if (move < 0) return "The deal";
-    if (!step) return hand.scores ? "Scored" : "Cut short";
-    const draw = `Draw ${Math.ceil(table.draws / 2)} of ${board.hand_size}`;
-    return { blind: "Blind nil", draw, bid: "Bidding", play: `Trick ${table.tricks} of ${board.hand_size}` }[step.question];
-  }
-
-  // The table
-
-  const seatNodes = all(".felt-seat");
   const rows = all(".sheet tbody tr");
-
-  function showSeat(node, index, { hand, move, step }, table) {
-    const seat = table.seats[index];
-    const mine = step?.seat === index ? step : undefined;
-    const within = (selector) => node.querySelector(selector);
-    const unseen = hand.steps[Math.max(move, 0)]?.question === "blind";
-    const look = (card) => (mine?.legal && !mine.legal.includes(card) ? "barred" : mine?.drawn?.includes(card) ? "fresh" : "");
-    const cards = hand.dealt[index].filter((card) => seat.held.has(card));
-    within(".held").replaceChildren(...cards.map((card) => (unseen ? back() : face(card, look(card)))));
-    within(".discards")?.replaceChildren(...seat.discards.map((card) => face(card)));
-    within(".plate-bid").textContent = seat.bid;
-    within(".plate-won").textContent = table.tricks ? `Won ${seat.won}` : "";
-    within(".plate-dealer").hidden = hand.dealer !== index;
-    const out = forfeitAt[index % board.sides];
-    within(".plate-out").hidden = out < 0 || now < out;
-    node.classList.toggle("moving", Boolean(mine));
-    node.classList.toggle("faulting", Boolean(mine?.fault));
-  }
-
-  function centre({ hand, move, step }, table) {
-    const labelled = (card, ...lines) => html("figure", "", card, html("figcaption", "", ...lines.map((line) => html("span", "", line))));
-    const slot = (seat, child) => html("div", `slot ${seatNodes[seat].dataset.place}`, child);
-    const stock = () => labelled(back(), "Stock", `${4 * board.hand_size - 2 * table.draws} left`);
-    if (!step && move >= 0) {
-      const line = (points, side) => html("p", `side-${side}`, named(side), html("b", "", signed(points, "+")));
-      const lines = hand.points?.map(line) ?? [html("p", "", "Cut short by a forfeit")];
-      return [html("div", "felt-result", html("strong", "", now === last ? "Game over" : "This hand"), ...lines)];
-    }
-    if (step?.drawn) {
-      const drawn = (n, label, kept) => labelled(face(step.drawn[n], kept ? "winning" : "spent"), label, kept ? "kept" : "discarded");
-      return [html("div", "felt-draw", stock(), drawn(0, "Offer", step.move), drawn(1, "Next card", !step.move))];
-    }
-    if (drawing && !table.draws) return [html("div", "felt-draw", stock())];
-    if (!table.tricks) {
-      return table.seats.flatMap(({ bid }, seat) => (bid ? [slot(seat, html("span", "felt-bid", bid))] : []));
-    }
-    return table.trick.map((played) => {
-      const look = `${played === step ? "arriving" : ""} ${played.seat === step.winner ? "winning" : ""}`;
-      return slot(played.seat, face(played.move, look));
-    });
-  }
 
   function showSheet(number) {
     const row = rows[number - 1];
@@ -138,16 +31,15 @@
     now = Math.max(0, Math.min(index, last));
     const moment = moments[now];
     const { hand, number, move, step } = moment;
-    const table = tableAt(moment);
-    seatNodes.forEach((node, seat) => showSeat(node, seat, moment, table));
-    part("centre").replaceChildren(...centre(moment, table));
-    part("said").replaceChildren(...caption(moment));
+    felt.show(moment, {
+      scores: (move === hand.steps.length && hand.scores) || board.hands[number - 2]?.scores,
+      forfeited: forfeitAt.map((out) => out >= 0 && now >= out),
+      outcome: now === last ? part("outcome") : null,
+    });
     part("hand").textContent = `Hand ${number} of ${board.hands.length}`;
-    part("phase").textContent = phase(moment, table);
     part("scrubber").value = now;
-    part("scrubber").setAttribute("aria-valuetext", `Hand ${number}, ${phase(moment, table)}`);
-    const scores = (move === hand.steps.length && hand.scores) || board.hands[number - 2]?.scores;
-    all(".felt-scores dd").forEach((node, side) => (node.textContent = signed(scores?.[side] ?? 0)));
+    part("scrubber").setAttribute("aria-valuetext", `Hand ${number}, ${part("phase").textContent}`);
+    for (const link of all(".review-mistakes a")) link.setAttribute("aria-current", momentIn(link.hash) === now);
     for (const link of all(".replay-other")) link.hash = `hand=${number}`;
     for (const button of all("[data-unit]")) {
       button.setAttribute("aria-disabled", now === (button.dataset.direction < 0 ? 0 : last));
@@ -200,7 +92,7 @@
   function autoplay(on) {
     clearTimeout(timer);
     const { step } = moments[now];
-    const ms = step?.fault ? 3000 : !step || step.winner !== undefined ? 1600 : 800;
+    const ms = step?.fault || step?.mistake ? 3000 : !step || step.winner !== undefined ? 1600 : 800;
     const advance = () => {
       go(now + 1);
       autoplay(now < last);
@@ -235,7 +127,7 @@
   part("speed").addEventListener("change", () => autoplay(timer !== null));
   part("scrubber").max = last;
   part("scrubber").addEventListener("input", (event) => jump(event.target.valueAsNumber));
-  for (const target of [...rows, ...all(".replay-faults a")]) {
+  for (const target of [...rows, ...all(":is(.replay-faults, .review-mistakes) a")]) {
     target.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();

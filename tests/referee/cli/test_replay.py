@@ -2,11 +2,13 @@ import json
 import shutil
 import signal
 import subprocess
+from collections import defaultdict
 
 import pytest
 from playwright.sync_api import expect
 
 from referee.errors import BadInput
+from referee.game.statistics import Statistics, count_game
 from referee.report.record_file import RecordFile
 from referee.web.viewer import viewer_app
 from tests import browser
@@ -84,3 +86,15 @@ def test_a_decision_is_copied_exactly_as_json_and_as_curl_and_ctrl_c_stops_the_s
         finally:
             process.send_signal(signal.SIGINT)
         assert (process.wait(60), len(process.stderr.read().splitlines())) == (0, 1)
+
+
+def test_a_bots_page_counts_its_games_that_follow_the_rules(tmp_path):
+    file = file_of(tmp_path, LINES[0], changed(LINES[1], hands=[]))
+    client = viewer_app(RecordFile(file)).test_client()
+    assert 'href="/bot?name=alice"' in client.get("/").text
+    by_bot = defaultdict(Statistics)
+    count_game(RecordFile(file).record(1), by_bot)
+    text = client.get("/bot?name=alice").text
+    assert f"{by_bot['alice'].contracts_made} of {by_bot['alice'].contracts_bid}<" in text
+    assert f">{by_bot['alice'].bags_a_hand:.2f}<" in text and "are left out: 1." in text
+    assert client.get("/bot?name=nobody").status_code == 404

@@ -24,6 +24,7 @@ install(environment)
 SITE_PAGE = environment.from_string("""{% import "replay_macros.html" as viewer %}<!doctype html><meta charset="utf-8">
 <link rel="icon" href="data:,"><link rel="stylesheet" href="/assets/pikk.css"><link rel="stylesheet" href="/assets/replay.css">
 <script src="/assets/cards.js"></script>
+<script src="/assets/table.js"></script>
 <script src="/assets/replay.js"></script>
 <script src="/assets/copy-request.js"></script>
 <main class="page">{{ viewer.replay(record, [("Game 2", "/other")], "/request/{hand}/{move}") }}</main>""")

@@ -1,0 +1,1 @@
+"""`pikk play`: a person at a table of bots."""

@@ -1,0 +1,1 @@
+"""`pikk review`: which of a bot's decisions cost it points."""
