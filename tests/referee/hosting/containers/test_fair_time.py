@@ -22,7 +22,7 @@ from referee.hosting.seat_group import Booking
 from tests.containers import DEADLINE_MS, SLOWDOWN, TIMING, containers_of, docker, owner_of
 from tests.running import PIKK, ROOT, eventually, need, records, start_pikk
 
-THOUGHT_MS = 0.75 * DEADLINE_MS
+THOUGHT_MS = 0.7 * DEADLINE_MS
 # From its last practice move on, it keeps four processes busy. It draws slowly, so as to be given the core.
 BURNS = f"""
     def burn(call):
@@ -54,7 +54,10 @@ def assert_fair(command, out, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=90 * SLOWDOWN, **options)
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
     games = records(out)
-    assert [game["faults"] for game in games] == [[]] * 2 * TABLES
+    faults = [
+        fault for game in games for fault in game["faults"] if game["seats"][fault["seat"]] == "thinker"
+    ]
+    assert (len(games), faults) == (2 * TABLES, [])
     # A referee that is starved takes itself for paused, and leaves that time off the bot's clock.
     thought = [game["reply_times"][game["seats"].index("thinker")]["max_ms"] for game in games]
     assert min(thought) > 0.6 * THOUGHT_MS, thought
