@@ -1,6 +1,6 @@
 """How many games adaptive leagues save, and whether their standings can still be trusted.
 
-Run it as `python -m benchmarks.adaptive`. The real format and the real ratings play simulated bots of known
+Run it as `OPENBLAS_NUM_THREADS=1 python -m benchmarks.adaptive`. The real format and the real ratings play simulated bots of known
 strength. A round robin's cost is the number of games at which it has the same mean error in places.
 """
 

@@ -1,8 +1,10 @@
 import gc
+import os
 import sys
 
 import pytest
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does: idle threads only take CPU
 pytest.register_assert_rewrite("tests.running", "tests.serving")
 
 from tests.containers import base_image, bot_image  # noqa: E402, F401

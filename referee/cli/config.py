@@ -21,10 +21,15 @@ class Config(Struct):
     workers: object = None
     out: str | None = None
     startup_seconds: object = None
+    format: object = None
+    games: object = None
+    top: object = None
+    anchor: object = None
+    seeding: str | None = None
 
 
 def read_config(path: Path) -> Config:
-    """`out` is made relative to the file. The caller does the same for the bots."""
+    """`out` and `seeding` are made relative to the file. The caller does the same for the bots."""
     table = {_key(key): value for key, value in read_toml(path).items()}
     check_known(f"setting in {path}:", table, Config.__struct_fields__)
     if isinstance(bots := table.get("bots"), dict):
@@ -37,6 +42,7 @@ def read_config(path: Path) -> Config:
     if config.players is not None and config.rules.setdefault("players", config.players) != config.players:
         raise BadInput(f"{path} gives two different numbers of players.")
     config.out = config.out and str(path.parent / Path(config.out).expanduser())
+    config.seeding = config.seeding and str(path.parent / Path(config.seeding).expanduser())
     return config
 
 

@@ -82,7 +82,7 @@ def duel(
         executor, format_ = local_executor(path, **machine), Duel(margin)
         folder = stack.enter_context(LeagueFolder(path))
         with closing(executor):
-            played = open_league(folder, request, format_, executor)
+            played = open_league(folder, request, executor, format_)
             if earlier := played.stored_earlier():
                 click.echo(earlier, err=True)
             stopping = stack.enter_context(stop_requests())

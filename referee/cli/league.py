@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from referee.cli.options import game_options, local_executor, machine_options, startup_option
+from referee.errors import BadInput
 
 if TYPE_CHECKING:
-    from referee.local.folder import LeagueFolder
+    from referee.cli.config import Config
     from referee.local.league import LocalLeague
+    from referee.local.request import Request
+    from referee.ratings.standings import Standings
+    from referee.report.standings import Facts
 
 DEFAULT_OUT = "pikk-league"
 _SHOWCASE = {"sets": 5, "deadline_ms": 100}
@@ -19,7 +23,17 @@ _SHOWCASE = {"sets": 5, "deadline_ms": 100}
 @click.command()
 @click.argument("bots", nargs=-1, metavar="[BOT]...")
 @click.option("--players", type=int, help="Players at a table: 2, 3 or 4.  [default: 4]")
+@click.option(
+    "--format", metavar="NAME", help="round-robin, adaptive, gauntlet or knockout.  [default: round-robin]"
+)
 @click.option("--sets", type=int, help="Duplicate sets for each pairing.  [default: 10]")
+@click.option("--games", type=int, help="Adaptive: the most games that the league may have.")
+@click.option("--top", type=int, metavar="K", help="Adaptive: settle only the first K places.")
+@click.option(
+    "--forecast", is_flag=True, help="Adaptive: say what the games are likely to settle, and play none."
+)
+@click.option("--seeding", metavar="DIR", help="Knockout: seed it from this league's standings.")
+@click.option("--anchor", metavar="NAME=ELO", help="Fix this bot's rating.  [default: the mean is 1500]")
 @game_options
 @machine_options
 @click.option("--out", metavar="DIR", help=f"Folder for the results.  [default: {DEFAULT_OUT}]")
@@ -29,15 +43,20 @@ _SHOWCASE = {"sets": 5, "deadline_ms": 100}
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the standings as JSON.")
 def league(
-    bots: tuple[str, ...], rules: tuple[str, ...], config_path: Path | None, as_json: bool, **options: Any
+    bots: tuple[str, ...],
+    rules: tuple[str, ...],
+    config_path: Path | None,
+    forecast: bool,
+    as_json: bool,
+    **options: Any,
 ) -> None:
-    """Play a round robin and rank the bots.
+    """Play a league and rank the bots.
 
     A BOT is [name=]source. A source is a sample bot (random, heuristic, search), a URL, a Python file,
     cmd:COMMAND for a server that listens on $PORT, or docker:IMAGE. With no BOT, the sample bots play,
     by default 5 sets with a deadline of 100 ms.
 
-    The same command resumes a league that was cut off.
+    The same command resumes a league that was cut off. With more bots, sets or games, it plays only what is missing.
     """
     from contextlib import closing
 
@@ -45,81 +64,91 @@ def league(
 
     from referee.cli.config import Config, parse_rules, read_config
     from referee.cli.progress import progress, stop_requests
-    from referee.hosting.conditions import check_startup
-    from referee.league.formats.round_robin import RoundRobin
-    from referee.league.settings import check_seed, check_settings
-    from referee.local.contestants import parse_contestants
+    from referee.league.settings import anchor_among
     from referee.local.folder import LeagueFolder
     from referee.local.league import open_league
-    from referee.local.request import Request
+    from referee.report.league_folder import write_standings
 
     memory = {key: options.pop(key) for key in ("bot_memory_mb", "memory_budget_mb")}
     config = read_config(config_path) if config_path else Config()
     config = structs.replace(config, **{key: value for key, value in options.items() if value is not None})
-    if not (bots or config.bots):
-        config = structs.replace(
-            config, **{key: v for key, v in _SHOWCASE.items() if getattr(config, key) is None}
-        )
-    settings = check_settings(
-        config.rules | parse_rules(rules, options["players"]), config.sets, config.deadline_ms
-    )
-    beside = config_path.parent if config_path and not bots else None
-    contestants = parse_contestants(bots or config.bots, settings.rules, beside)
-    seed = None if config.seed is None else check_seed(str(config.seed))
-    request = Request(contestants, settings, seed, check_startup(config.startup_seconds))
+    config.rules |= parse_rules(rules, options["players"])
+    config.bots = list(bots) or config.bots
+    request = _request(config, config_path.parent if config_path and not bots else None)
+    if forecast and not request.settings.schedule.games:
+        raise BadInput("--forecast is for an adaptive league: add --format adaptive and --games.")
 
     out = Path(config.out or DEFAULT_OUT)
     executor = local_executor(out, workers=config.workers, **memory)
     with LeagueFolder(out) as folder, closing(executor):
-        played = open_league(folder, request, RoundRobin(), executor)
+        played = open_league(folder, request, None if forecast else executor)
         if earlier := played.stored_earlier():
             click.echo(earlier, err=True)
+        if request.settings.schedule.games and (forecast or not played.planner.complete):
+            click.echo(_forecast(played), err=not forecast)
+        if forecast:
+            return
         with stop_requests() as stopping, progress(played.games_total, played.tally.games) as show:
             try:
                 played.play(executor, lambda: show(played.tally.games, ""), stopping)
             finally:
-                _write_standings(played, folder)
+                table, facts = write_standings(
+                    played, anchor_among(request.settings.anchor, played.file.names)
+                )
     if not played.planner.complete:
         click.echo(f"Stopped after {played.tally.games:,} games. The same command resumes.", err=True)
         raise SystemExit(130)
     for name, reason in played.planner.absent.items():
         click.echo(f"{name}: {reason}", err=True)
-    _print_standings(played, folder, as_json)
+    if as_json:
+        click.echo((out / "standings.json").read_bytes())
+    else:
+        _print(table, facts, out)
 
 
-def _write_standings(played: "LocalLeague", folder: "LeagueFolder") -> None:
-    from referee.ratings.standings import standings
-    from referee.report.standings import Facts, as_csv, as_html, as_json
+def _request(config: "Config", folder: Path | None) -> "Request":
+    from msgspec import structs
+
+    from referee.hosting.conditions import check_startup
+    from referee.league.settings import check_schedule, check_seed, check_settings
+    from referee.local.contestants import parse_contestants
+    from referee.local.request import Request
+    from referee.local.seeding import seeded
+
+    if not config.bots:
+        config = structs.replace(
+            config, **{key: v for key, v in _SHOWCASE.items() if getattr(config, key) is None}
+        )
+    schedule = check_schedule(config.format, config.games, config.top)
+    settings = check_settings(config.rules, config.sets, config.deadline_ms, schedule, config.anchor)
+    contestants = parse_contestants(config.bots, settings.rules, folder)
+    if config.seeding:
+        if schedule.format != "knockout":
+            raise BadInput("--seeding is for a knockout: add --format knockout.")
+        contestants = seeded(contestants, Path(config.seeding))
+    seed = None if config.seed is None else check_seed(str(config.seed))
+    return Request(contestants, settings, seed, check_startup(config.startup_seconds))
+
+
+def _forecast(played: "LocalLeague") -> str:
+    from referee.league.forecast import forecast
 
     file = played.file
-    table = standings(played.tally, [bot.name for bot in file.bots])
-    facts = Facts(
-        title="Pikk league",
-        rules=file.rules,
-        deadline_ms=file.deadline_ms,
-        games_done=played.tally.games,
-        games_total=played.games_total,
-        seed_hash=file.seed_hash,
-        seed=file.seed if played.file.finished_games else None,
-        seed_typed=file.seed_typed,
-        unisolated=frozenset(bot.name for bot in file.bots if not bot.isolated),
-    )
-    folder.write("standings.json", as_json(table, facts))
-    folder.write("standings.csv", as_csv(table))
-    folder.write("index.html", as_html(table, facts).encode())
+    if played.planner.complete:
+        return "Nothing is left to play: the places are settled, or the games are spent."
+    left = played.games_total - played.tally.games
+    return forecast(played.tally, file.names, file.rules.sides, left, file.schedule.top).sentence
 
 
-def _print_standings(played: "LocalLeague", folder: "LeagueFolder", as_json: bool) -> None:
-    if as_json:
-        click.echo((folder.path / "standings.json").read_bytes())
-        return
-
+def _print(table: "Standings", facts: "Facts", out: Path) -> None:
     from rich.console import Console
 
-    from referee.ratings.standings import standings
     from referee.report.terminal import print_standings
 
-    print_standings(
-        standings(played.tally), Console(), frozenset(b.name for b in played.file.bots if not b.isolated)
-    )
-    click.echo(f"\nThe standings page is {folder.path / 'index.html'}")
+    print_standings(table, Console(), facts.unisolated, facts.bracket)
+    if facts.format == "round-robin" and table.rivals_of_first:
+        click.echo(
+            "To settle the top places, repeat the command with "
+            f"--format adaptive --top {min(3, len(table.standings) - 1)} --games {2 * facts.games_done}"
+        )
+    click.echo(f"\nThe standings page is {out / 'index.html'}")

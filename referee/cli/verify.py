@@ -30,7 +30,7 @@ def verify(file: Path, seeds: tuple[str, ...]) -> None:
     folder = LeagueFolder(file.parent)
     rules = whole = None
     if not seeds and (league := folder.league_file()):
-        seeds, rules = (league.seed,), league.rules
+        seeds, rules = tuple(seed for _, seed in league.seeds), league.rules
         # Another file in the league's folder may well hold only some of its games.
         whole = Completeness(folder, league) if file.name == folder.games.name else None
 

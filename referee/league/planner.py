@@ -6,10 +6,10 @@ many sets to send at once.
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count
+from itertools import count
 from secrets import token_hex
 
 import msgspec
@@ -137,13 +137,8 @@ class Planner:
         first = min((self._round_of(match, match.first_open) for match in unfinished), default=None)
         return max(self.highest_round, self.plan.last_round or 0) if first is None else first - 1
 
-    def missing_sets(self) -> Iterator[tuple[Pairing, int]]:
-        """The sets that are wanted now and have not been sent."""
-        self._follow_format()
-        for match in self._matches.values():
-            for number in chain(sorted(match.put_back), range(match.fresh, match.last + 1)):
-                if number <= match.last:
-                    yield match.pairing, number
+    def sets_played(self) -> dict[Pairing, int]:
+        return {pairing: match.done for pairing, match in self._matches.items() if match.done}
 
     def restore(self, pairing: Pairing, number: int, round_: int = 0, games: Sequence[Summary] = ()) -> bool:
         """Count a set that was stored earlier. False if it is not of this league's bots, or came before."""

@@ -14,6 +14,7 @@ from msgspec import Struct
 from protocol.rules import Rules
 from referee.errors import BadInput
 from referee.game.records import Origin, Summary
+from referee.league.settings import Schedule
 from referee.record_lines import RecordLine, TornLine, read_record_lines
 
 Shape = TypeVar("Shape")
@@ -28,6 +29,13 @@ class StoredBot(Struct, frozen=True):
     """The hash of each file that it is made of, by its path from the bot's folder."""
 
 
+class Extension(Struct, frozen=True):
+    """From this round on, a league that was made to go on is dealt from this seed."""
+
+    first_round: int
+    seed: str
+
+
 class LeagueFile(Struct, frozen=True):
     format: Literal[1]
     bots: list[StoredBot]
@@ -39,6 +47,27 @@ class LeagueFile(Struct, frozen=True):
     seed_typed: bool
     finished_games: int | None = None
     """How many games it had when it finished."""
+    finished_sets: dict[str, int] | None = None
+    """And, unless it was a plain round robin, how many sets for each pairing, by the bots' numbers in `bots`."""
+    schedule: Schedule = Schedule()
+    extensions: tuple[Extension, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [bot.name for bot in self.bots]
+
+    @property
+    def seeds(self) -> tuple[tuple[int, str], ...]:
+        return (1, self.seed), *((extension.first_round, extension.seed) for extension in self.extensions)
+
+
+class _Progress(Struct):
+    games_done: int
+    seed: str | None
+
+
+class _StandingsReport(Struct):
+    league: _Progress
 
 
 class StoredGame(Summary, kw_only=True):
@@ -72,6 +101,13 @@ class LeagueFolder:
 
     def league_file(self) -> LeagueFile | None:
         return self.read("league.json", LeagueFile)
+
+    def games_finished(self, file: LeagueFile) -> int:
+        """0 if the league has not finished. One of release 0.1.0 says that it has only by publishing its seed."""
+        if file.finished_games:
+            return file.finished_games
+        report = self.read("standings.json", _StandingsReport)
+        return report.league.games_done if report and report.league.seed == file.seeds[-1][1] else 0
 
     def league_to_resume(self) -> LeagueFile | None:
         if file := self.league_file():

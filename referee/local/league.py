@@ -1,7 +1,6 @@
 """A league on this machine, kept in a folder, from where it can be resumed."""
 
-import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import msgspec
 from msgspec import structs
@@ -14,11 +13,11 @@ from referee.game.deals import hash_of
 from referee.league.batch import Entrant, PlayedSet
 from referee.league.plan import Format, Plan
 from referee.league.planner import Planner
-from referee.league.settings import check_entrants
+from referee.league.settings import MAX_SETS, Schedule, anchor_among, check_budget_links, check_entrants
 from referee.local.bot_files import BotFiles
 from referee.local.contestants import Contestant, greet_all
 from referee.local.folder import LeagueFile, LeagueFolder, StoredBot, StoredGame
-from referee.local.request import Request, as_stored
+from referee.local.request import Request, as_stored, grown, new_file
 from referee.ratings.tally import Tally
 
 _KEY = "league"
@@ -32,9 +31,10 @@ class LocalLeague:
         self.folder, self.file, self.planner = folder, file, planner
         self.tally = Tally()
         self._files = files
+        hashes = {hash_of(seed) for _, seed in file.seeds}
         for games in folder.stored_sets(file.rules.sides):
             origin = games[0].origin
-            ours = origin.seed_hash == file.seed_hash and origin.set_number <= file.sets
+            ours = origin.seed_hash in hashes and origin.set_number <= MAX_SETS
             if not ours or not planner.restore(origin.pairing, origin.set_number, origin.round, games):
                 raise BadInput(
                     f"{folder.games} is damaged: set {games[0].set} is repeated, or not of this league."
@@ -97,8 +97,13 @@ class LocalLeague:
         self.tally.add_set(games)
 
     def _save(self, bots: list[StoredBot]) -> None:
-        whole = self.planner.complete and self.tally.games >= self.games_total
-        self.file = structs.replace(self.file, bots=bots, finished_games=self.tally.games if whole else None)
+        file, numbers = self.file, {name: str(number) for number, name in enumerate(self.file.names)}
+        finished = self.planner.complete and self.tally.games >= self.games_total
+        sets = None
+        if finished and file.schedule != Schedule():
+            sets = {" ".join(map(numbers.__getitem__, p)): n for p, n in self.planner.sets_played().items()}
+        games = self.tally.games if finished else None
+        self.file = structs.replace(file, bots=bots, finished_games=games, finished_sets=sets)
         self.folder.save(self.file)
 
     def _is_known(self, entrant: Entrant) -> bool:
@@ -106,33 +111,36 @@ class LocalLeague:
 
 
 def open_league(
-    folder: LeagueFolder, request: Request, format_: Format, executor: LocalExecutor
+    folder: LeagueFolder, request: Request, executor: LocalExecutor | None, format_: Format | None = None
 ) -> LocalLeague:
-    """The stored games are counted and, if any are missing, every bot has answered."""
+    """The stored games are counted. If any are missing and there is an executor, every bot has answered."""
     files = [BotFiles(contestant.source) for contestant in request.contestants]
+    stored = folder.league_to_resume()
+    contestants = as_stored(folder, stored, request, files) if stored else request.contestants
+    entrants = [Entrant(contestant.name, contestant.source, Info(1)) for contestant in contestants]
 
-    def greet(contestants: Sequence[Contestant]) -> tuple[Entrant, ...]:
+    def greet() -> list[Entrant]:
+        if not executor:
+            return entrants
         executor.warm_up()
-        return tuple(greet_all(contestants, _KEY, request.conditions, executor.machine))
+        return greet_all(contestants, _KEY, request.conditions, executor.machine)
 
-    if stored := folder.league_to_resume():
-        contestants = as_stored(folder, stored, request, files)
-        # The records are read first, so that a finished league needs none of its bots.
-        entrants = tuple(Entrant(contestant.name, contestant.source, Info(1)) for contestant in contestants)
-    else:
-        entrants = greet(request.contestants)
-        check_entrants([entrant.name for entrant in entrants], request.settings.rules)
-    file = stored or _new_file(request, entrants)
-    plan = Plan(_KEY, entrants, request.conditions, file.sets, ((1, file.seed),))
-    league = LocalLeague(folder, file, Planner(plan, format_), dict(zip(plan.names, files)))
-    if stored and not league.planner.complete:
-        league.planner.revise(structs.replace(plan, entrants=greet(contestants)))
+    # New bots must answer first, because one at a URL may say its name. A finished league needs none of its bots.
+    if greeted := len(contestants) > len(stored.bots if stored else ()):
+        entrants = greet()
+        contestants = [Contestant(entrant.name, entrant.source) for entrant in entrants]
+    names, rules = [entrant.name for entrant in entrants], request.settings.rules
+    check_entrants(names, rules)
+    anchor_among(request.settings.anchor, names)
+    file = grown(folder, stored, request, contestants) if stored else new_file(request, contestants)
+    check_budget_links(file.schedule, len(names), rules.sides)
+
+    def plan_for(entrants: list[Entrant]) -> Plan:
+        """A duel is told from its first bot's side. A league keeps the order in which its bots joined."""
+        order = entrants if format_ else sorted(entrants, key=lambda entrant: file.names.index(entrant.name))
+        return Plan(_KEY, tuple(order), request.conditions, file.sets, file.seeds, schedule=file.schedule)
+
+    league = LocalLeague(folder, file, Planner(plan_for(entrants), format_), dict(zip(names, files)))
+    if not greeted and not league.planner.complete:
+        league.planner.revise(plan_for(greet()))
     return league
-
-
-def _new_file(request: Request, entrants: Sequence[Entrant]) -> LeagueFile:
-    bots = [StoredBot(e.name, e.source.shown, e.source.fingerprint(), e.source.hosted) for e in entrants]
-    settings, seed = request.settings, request.seed or secrets.token_hex(32)
-    return LeagueFile(
-        1, bots, settings.rules, settings.sets, settings.deadline_ms, seed, hash_of(seed), bool(request.seed)
-    )

@@ -21,31 +21,31 @@ class RatedGame(Summary):
 class Results:
     def __init__(self, files: Iterable[tuple[str, Iterable[RatedGame]]]) -> None:
         """`files` gives the name and the games of each."""
-        self.rules: Rules | None = None
         self._first_seen: dict[str, tuple[object, str]] = {}
-        self.tally: Tally = tally_of(self._checked(files))
+        self._seen: set[object] = set()
+        self._kinds: set[tuple[int, bytes]] = set()
+        self.tally = Tally()
+        for name, games in files:  # apart, because two files may use one id for different sets
+            self.tally.merge(tally_of(self._checked(name, games)))
 
-    def _checked(self, files: Iterable[tuple[str, Iterable[RatedGame]]]) -> Iterator[RatedGame]:
-        seen, kinds = set(), set()
-        for name, games in files:
-            for number, game in enumerate(games, 1):
-                if game.id is not None:
-                    if (key := (game.id, game.set, game.seats)) in seen:
-                        raise BadInput(
-                            f"The game {game.id} in {name} appears twice, and it must count only once."
-                        )
-                    seen.add(key)
-                if (kind := (len(game.seats), bytes(game.rules))) not in kinds:
-                    kinds.add(kind)
-                    self._check_like_the_others(game, f"game {number:,} of {name}")
-                yield game
+    def _checked(self, name: str, games: Iterable[RatedGame]) -> Iterator[RatedGame]:
+        for number, game in enumerate(games, 1):
+            if game.id is not None:
+                if (key := (game.id, game.set, game.seats)) in self._seen:
+                    raise BadInput(
+                        f"The game {game.id} in {name} appears twice, and it must count only once."
+                    )
+                self._seen.add(key)
+            if (kind := (len(game.seats), bytes(game.rules))) not in self._kinds:
+                self._kinds.add(kind)
+                self._check_like_the_others(game, f"game {number:,} of {name}")
+            yield game
 
     def _check_like_the_others(self, game: RatedGame, where: str) -> None:
         try:
             rules = msgspec.json.decode(game.rules, type=Rules | None)
         except msgspec.DecodeError as error:
             raise BadInput(f"The rules in {where} are not valid: {error}.") from None
-        self.rules = self.rules or rules
         for key, value in ((structs.asdict(rules) if rules else {}) | {"players": len(game.seats)}).items():
             before, first = self._first_seen.setdefault(key, (value, where))
             if before != value:

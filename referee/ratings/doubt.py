@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from referee.ratings.fit import chances, laplacian
-from referee.ratings.intervals import of_gaps
+from referee.ratings.intervals import match_up_variance, of_gaps
 from referee.ratings.pools import Floats, Ints, Mask, pool_of
 from referee.ratings.tally import Tally
 
@@ -18,8 +18,12 @@ Group = tuple[int, ...]
 
 PRIOR_SPREAD = 1.4
 """The spread of strengths that is expected before any game, in log-odds: about 240 Elo."""
-LEAST_MATCH_UP = 0.01
-"""The variance, in log-odds, by which one pair's results are expected to stray from the ratings, at the least."""
+_PRIOR_BOTS = 4
+"""How many bots' worth of evidence that expectation counts for."""
+_MATCH_UP_WEIGHT = 3
+"""The match-up variance is estimated on the low side, so that chance alone seldom spreads the games thin."""
+_SCALE_GAMES = 4
+"""Over a bot's mean number of games, this is the weight of the table's scale beside that of its order."""
 _DRAWS = 400
 
 
@@ -35,14 +39,23 @@ class Doubt:
         self.games: Ints = pool.games + np.array([tally.forfeits.games[name] for name in names], np.int64)
         self.met: Mask = pool.results > 0
         self.absent: Mask = absences.sum(axis=1) > 0
-        self.strengths = _fit(pool.points, pool.results + absences) if assumed is None else assumed
+        presence = ((pool.games + 1) / (self.games + 1)) ** 3
+        self._both_present = presence[:, None] * presence
+        """A set that may well be forfeited is worth less, because it would say nothing about the opponent."""
+        results = pool.results + absences
+        self.strengths, spread = (
+            _fit(pool.points, results) if assumed is None else (assumed, float(assumed.std()))
+        )
         expected = chances(self.strengths)
         # The three results of a three-player game are not independent, and are worth about two.
         self._a_result = expected * expected.T * (1 if sides == 2 else 0.75)
-        self._information = (pool.results + absences + absences.T) * self._a_result
-        self._match_up = _match_up(pool.points, pool.results, expected)
-        precision = laplacian(self._worth(self._information)) + np.eye(len(names)) / PRIOR_SPREAD**2
-        self.covariance: Floats = np.linalg.inv(precision).astype(np.float64)
+        self._information = pool.results * self._a_result
+        prior = np.diag(1 / spread**2 + (absences * self._a_result).sum(axis=1))
+        plain = np.linalg.inv(laplacian(self._information) + prior).astype(np.float64)
+        self._match_up = _MATCH_UP_WEIGHT * match_up_variance(pool, self.strengths, plain)
+        self.covariance: Floats = np.linalg.inv(laplacian(self._worth(self._information)) + prior).astype(
+            np.float64
+        )
         self._doubt = np.zeros_like(self.covariance)
         """Its gap variances say how much a result for each pair would cut the weighted variance of the order."""
 
@@ -53,13 +66,27 @@ class Doubt:
 
     def aim_at_order(self, top: int | None = None) -> None:
         """Weigh each pair by the chance that it is level and, with `top`, that one of it is that high."""
-        errors = self.gap_errors()
-        weights = np.exp(-0.5 * ((self.strengths[:, None] - self.strengths) / errors) ** 2) / errors + 1e-9
+        errors, strengths = self.gap_errors(), self.strengths
+        contest = top if top and top < len(strengths) else None
+        # Only a part of a gap's error can still be removed, so only pairs that are closer than that can turn round.
+        reach = errors * (0.8 if contest else 0.6)
+        weights = (np.exp(-0.5 * ((strengths[:, None] - strengths) / reach) ** 2) + 1e-9) / errors**2
         np.fill_diagonal(weights, 0)
-        if top and top < len(self.strengths):
-            contends = self._chance_of_top(top)
-            weights *= (contends[:, None] + contends) * np.sqrt(contends[:, None] * contends)
+        if contest:
+            contends = self._chance_of_top(contest)
+            weights *= contends[:, None] + contends
         self.aim_at(weights)
+        # If only neighbours played, luck that moved a bot up would never be tested against those it left behind,
+        # and the whole table would stretch. So some games go to measuring how far apart its ends are.
+        direction = (strengths - strengths.mean()) / (np.linalg.norm(strengths - strengths.mean()) + 1e-9)
+        pull = self.covariance @ direction
+        self._doubt += (
+            _SCALE_GAMES
+            / (30 + self.games.mean())
+            * (0.6 if contest else 1)
+            * weights.sum()
+            * np.outer(pull, pull)
+        )
 
     def aim_at(self, weights: Floats) -> None:
         """From now on, choose the sets that most cut the variance of these pairs' gaps, by these weights."""
@@ -68,7 +95,9 @@ class Doubt:
     def gains(self, sets: int = 1) -> Floats:
         """By pair, what that many more sets between them would achieve."""
         added = self._added(sets)
-        gains: Floats = added * of_gaps(self._doubt) / (1 + added * of_gaps(self.covariance))
+        gains: Floats = (
+            self._both_present * added * of_gaps(self._doubt) / (1 + added * of_gaps(self.covariance))
+        )
         np.fill_diagonal(gains, -np.inf)
         return gains
 
@@ -117,22 +146,19 @@ class Doubt:
         return chance
 
 
-def _fit(points: Floats, results: Floats) -> Floats:
-    """`results` need not be symmetric: a forfeit is in the absent bot's row alone."""
-    strengths = np.zeros(len(points))
+def _fit(points: Floats, results: Floats) -> tuple[Floats, float]:
+    """The strengths, and the spread of the field. A forfeit is in the absent bot's row of `results` alone."""
+    strengths, spread = np.zeros(len(points)), PRIOR_SPREAD
     for _ in range(100):
         expected = chances(strengths)
-        slope = (points - results * expected).sum(axis=1) - strengths / PRIOR_SPREAD**2
-        curvature = laplacian(results * expected * expected.T) + np.eye(len(points)) / PRIOR_SPREAD**2
-        step = np.linalg.solve(curvature, slope)
+        slope = (points - results * expected).sum(axis=1) - strengths / spread**2
+        covariance = np.linalg.inv(
+            laplacian(results * expected * expected.T) + np.eye(len(points)) / spread**2
+        )
+        step = covariance @ slope
         strengths += step / max(1, length := np.abs(step).max())
-        if length < 1e-4:
+        if length < 1e-3:
             break
-    return strengths
-
-
-def _match_up(points: Floats, results: Floats, expected: Floats) -> float:
-    """How far pairs stray from their ratings beyond chance, as when A beats B, B beats C and C beats A."""
-    information = results * expected * expected.T
-    excess = ((points - results * expected) ** 2 - information).sum()
-    return max(LEAST_MATCH_UP, float(excess / ((information**2).sum() + 200)))
+        squares = strengths @ strengths + covariance.trace() + _PRIOR_BOTS * PRIOR_SPREAD**2
+        spread = float(np.sqrt(squares / (len(points) + _PRIOR_BOTS)))
+    return strengths, spread

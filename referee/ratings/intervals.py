@@ -20,6 +20,14 @@ CAUTION = 0.2
 FLOOR = 0.75
 """The least variance of a bot's points, for each game of a set: that of 1.5 sets won or lost outright."""
 
+STRETCH = 1.1
+"""When mostly neighbours play, the table may stretch by this much for each bot, times its scale's variance."""
+
+_USUAL_MATCH_UP = 0.05
+"""Keeps the few pairs with the most games from deciding the estimate of the match-up variance alone."""
+_MATCH_UP_DOUBT = 200
+"""Pulls that estimate towards zero while few pairs have had several sets."""
+
 
 @dataclass(frozen=True)
 class Margins:
@@ -35,9 +43,7 @@ def margins(pool: Pool, strengths: Floats) -> Margins:
     expected = chances(strengths)
     information = pool.results * expected * expected.T
     prior = prior_information(strengths)
-    # Column b is how the fit moves when bot b gains a point. A last column stands for the pool's mean.
-    response = np.linalg.inv(laplacian(information) + prior).astype(np.float64)
-    response = np.column_stack([response, response.mean(axis=1)])
+    response = _response(information, prior)
     independent = of_gaps(np.vstack([response, response.mean(axis=0)]))
 
     def covariance(weights: Floats) -> Floats:
@@ -51,14 +57,65 @@ def margins(pool: Pool, strengths: Floats) -> Margins:
     caution = CAUTION * leverage * set_size
     # The fit leans towards the results, which hides some of their spread.
     spread_if_independent = information * (1 - leverage / sets)
-    dispersion = _ratio(_spread(pool, expected) + caution * set_size, spread_if_independent + caution)
+    spread = _spread(pool, expected)
+    dispersion = _ratio(spread + caution * set_size, spread_if_independent + caution)
     floor = np.minimum(information, FLOOR * leverage * set_size)
-    seen, least = covariance(information * dispersion), covariance(floor)
+    uneven = _from_uneven_play(pool, strengths, _match_up(pool, expected, spread, leverage), response)
+    seen, least = covariance(information * dispersion) + uneven, covariance(floor) + uneven
     margin = Z_95 * np.sqrt(np.maximum(of_gaps(seen), of_gaps(least)).clip(0))
 
     skew = _ratio(_third_moments(information * (expected - expected.T), response), independent**2)
     wider = max(seen, least, key=lambda matrix: of_gaps(matrix).sum())
     return Margins(margin - _shift(margin, skew), wider[:-1, :-1])
+
+
+def _response(information: Floats, prior: Floats) -> Floats:
+    """Column b is how the fit moves when bot b gains a point. A last column stands for the pool's mean."""
+    response = np.linalg.inv(laplacian(information) + prior).astype(np.float64)
+    return np.column_stack([response, response.mean(axis=1)])
+
+
+def match_up_variance(pool: Pool, strengths: Floats, covariance: Floats) -> float:
+    """How far pairs surely stray from their ratings beyond chance, as when A beats B, B beats C and C beats A."""
+    expected = chances(strengths)
+    leverage = pool.results * expected * expected.T * of_gaps(covariance)
+    return _match_up(pool, expected, _spread(pool, expected), leverage, less_errors=1.5)
+
+
+def _match_up(
+    pool: Pool, expected: Floats, spread: Floats, leverage: Floats, less_errors: float = 0
+) -> float:
+    """A pair's sets stray from the ratings in the same direction only if the pair has an edge of its own."""
+    information, repeated = pool.results * expected * expected.T, 1 - 1 / np.maximum(pool.sets, 1)
+    agreement = (pool.points - pool.results * expected) ** 2 - spread + leverage * spread * repeated
+    weights = 1 / (1 + _USUAL_MATCH_UP * information) ** 2
+    evidence = (weights * information**2 * repeated * (1 - leverage) ** 2).sum()
+    error = 2 * np.sqrt(((weights * information * (1 - leverage)) ** 2 * repeated).sum())
+    return max(0.0, float(((weights * agreement).sum() - less_errors * error) / (evidence + _MATCH_UP_DOUBT)))
+
+
+def _from_uneven_play(pool: Pool, strengths: Floats, match_up: float, response: Floats) -> Floats:
+    """The covariance by which this fit may part from that of a round robin. In a round robin it is nothing.
+
+    A bot that played only some of the others may have an edge over just those. And where the results chose the
+    pairings, a lucky bot moved up and never again met those that it left behind, which stretches the table.
+    """
+    expected = chances(strengths)
+    played = pool.results * expected * expected.T
+    even = pool.results.sum() / (pool.results.size - len(pool.results)) * expected * expected.T
+    np.fill_diagonal(even, 0)
+    even_response = _response(even, prior_information(strengths))
+    crossed = response.T @ laplacian(played * even) @ even_response
+    ours, theirs = (
+        response.T @ laplacian(played**2) @ response,
+        even_response.T @ laplacian(even**2) @ even_response,
+    )
+
+    centred = strengths - strengths.mean()
+    scale_variance = centred @ (response - even_response)[:, :-1] @ centred / (centred @ centred + 1e-9) ** 2
+    stretch = np.append(centred, 0) * np.clip(STRETCH * len(centred) * scale_variance, 0, 0.3)
+    covariance: Floats = match_up * (ours + theirs - crossed - crossed.T) + np.outer(stretch, stretch)
+    return covariance
 
 
 def _spread(pool: Pool, expected: Floats) -> Floats:

@@ -95,8 +95,7 @@ def pools_of(tally: Tally) -> list[Pool]:
 
     A forfeit links nobody. Bots that have only forfeits, won or lost, are put in the first pool.
     """
-    names = sorted({*chain.from_iterable(tally.pairings), *tally.forfeits.games, *tally.forfeits.walkovers})
-    everyone = pool_of(tally, names)
+    everyone = pool_of(tally, tally.names)
     unrated = everyone.games == 0
     groups = sorted(linked_groups(everyone.results > 0, ~unrated), key=lambda group: -group.sum())
     if unrated.any():

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache
-from itertools import combinations
+from itertools import chain, combinations
 from operator import add
 
 from msgspec import Struct, field
@@ -54,6 +54,10 @@ class Tally:
         self.pairings: dict[Pairing, Totals] = {}
         """The results between bots that were both at the table."""
         self.forfeits = Forfeits()
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({*chain.from_iterable(self.pairings), *self.forfeits.games, *self.forfeits.walkovers})
 
     def add_set(self, games: Sequence[Summary]) -> None:
         """Count games that shared their deals. Games between other bots make a set of their own."""

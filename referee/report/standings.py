@@ -1,12 +1,16 @@
 """The standings as files: JSON for scripts, CSV for spreadsheets, and a page that works offline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from protocol.rules import Rules
+from referee.game.statistics import Statistics
+from referee.league.formats.knockout import Bracket
+from referee.league.settings import FormatName
+from referee.ratings.anchor import Anchor
 from referee.ratings.standings import Standings
 from referee.report.pages import render
 from referee.report.spreadsheet import as_spreadsheet
@@ -27,6 +31,14 @@ COLUMNS = (
 )
 
 
+class SeedView(Struct):
+    first_round: int
+    hash: str
+    typed: bool
+    seed: str | None
+    """None until the league is over and revealed."""
+
+
 class Facts(Struct, frozen=True):
     """What the standings say about the league that they come from."""
 
@@ -45,6 +57,14 @@ class Facts(Struct, frozen=True):
     teams: Mapping[str, str] | None = None
     """On a site, the team of each bot that has one."""
     samples: frozenset[str] = frozenset()
+    format: FormatName = "round-robin"
+    top: int | None = None
+    """The places that an adaptive league was to settle, if not all."""
+    games_budget: int | None = None
+    anchor: Anchor | None = None
+    bracket: Bracket | None = None
+    seeds: Sequence[SeedView] = ()
+    """If it had more than one. `seed` is the last."""
 
 
 def as_json(standings: Standings, facts: Facts | None = None) -> bytes:
@@ -84,5 +104,8 @@ def as_csv(standings: Standings, extra: Mapping[str, Mapping[str, object]] | Non
     return as_spreadsheet(ours + theirs, rows)
 
 
-def as_html(standings: Standings, facts: Facts) -> str:
-    return render("standings_file.html", standings=standings, facts=facts)
+def as_html(
+    standings: Standings, facts: Facts | None, statistics: Mapping[str, Statistics] | None = None
+) -> str:
+    """Without `facts`, the games are from files, and not of one league."""
+    return render("standings_file.html", standings=standings, facts=facts, statistics=statistics)

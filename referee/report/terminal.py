@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from referee.league.formats.knockout import Bracket, Tie, champion
 from referee.ratings.standings import Standing, Standings
 from referee.report.layout import rows_by_pool, wording_of
 
@@ -20,7 +21,15 @@ _NARROWEST_NAME = 10
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
-def print_standings(standings: Standings, console: Console, unisolated: frozenset[str] = frozenset()) -> None:
+def print_standings(
+    standings: Standings,
+    console: Console,
+    unisolated: frozenset[str] = frozenset(),
+    bracket: Bracket | None = None,
+) -> None:
+    for number, ties in enumerate(bracket or (), 1):
+        for tie in ties:
+            say(console, f"Round {number}: {_result_of(tie)}.")
     pools = rows_by_pool(standings)
     if not pools:
         say(console, "No game has finished yet.")
@@ -33,6 +42,16 @@ def print_standings(standings: Standings, console: Console, unisolated: frozense
         console.print(_table(lines, console), crop=False)
     for note in _notes(standings, unisolated):
         say(console, note)
+    if verdict := f"{champion(bracket)} wins the knockout." if bracket else _verdict(standings):
+        say(console, verdict)
+
+
+def _result_of(tie: Tie) -> str:
+    winner, *losers = sorted(filter(None, tie.sides), key=lambda side: side.name != tie.winner)
+    if not losers:
+        return f"{winner.name} has a bye"
+    how = {"extra sets": " after extra sets", "seed": " as the better seed"}.get(tie.decided_by or "", "")
+    return f"{winner.name} beats {losers[0].name}{how}, {winner.wins}-{losers[0].wins}"
 
 
 def _cells(row: Standing, name: str) -> tuple[str, ...]:
@@ -53,14 +72,18 @@ def _notes(standings: Standings, unisolated: frozenset[str]) -> Iterator[str]:
         yield "* Not isolated: a bot at a URL sees each deal from every side."
     if standings.unplayed:
         yield f"No games yet: {', '.join(standings.unplayed)}."
-    if len(standings.pools) == 1 and not rows[0].provisional:
-        first, rivals = rows[0].name, standings.rivals_of_first
-        others = rivals[0] if len(rivals) == 1 else f"{len(rivals)} other bots"
-        yield (
-            f"{first} and {others} cannot yet be told apart at the top."
-            if rivals
-            else f"{first} is clearly ahead."
-        )
+
+
+def _verdict(standings: Standings) -> str | None:
+    if len(standings.pools) != 1 or standings.standings[0].provisional:
+        return None
+    first, rivals = standings.standings[0].name, standings.rivals_of_first
+    others = rivals[0] if len(rivals) == 1 else f"{len(rivals)} other bots"
+    return (
+        f"{first} and {others} cannot yet be told apart at the top."
+        if rivals
+        else f"{first} is clearly ahead."
+    )
 
 
 def _table(lines: Sequence[Sequence[str]], console: Console) -> Table:

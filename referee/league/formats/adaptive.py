@@ -17,7 +17,7 @@ from referee.ratings.estimate import Estimate
 from referee.ratings.pools import linked_groups, pool_of
 from referee.ratings.tally import Tally
 
-_GROWTH = 0.08
+_GROWTH = 0.05
 """A round has this share of all the sets before it, or if that is more, half as many sets as there are bots."""
 _SURE_MARGINS = 1.5
 """A gap of this many 95% margins is settled. One margin would often be passed by luck in some round or other."""
@@ -62,8 +62,18 @@ class Adaptive:
             self._open[round_] -= 1
             self._stuck &= bool(self._open[round_])
         self._later[result.round].append(result)
-        if self._restoring:  # only the last two rounds can be unfinished, so all before them are history
-            self._take_as_history(max(result.round - 2, self._plan.seeds[-1][0] - 1, self._chosen_round))
+        if self._restoring:
+            # Only the last two rounds can be unfinished, and none from before the league was made to go on.
+            history = max(result.round - 2, self._plan.seeds[-1][0] - 1)
+            earlier = [result]
+            if history > self._chosen_round:
+                self._chosen_round = history
+                earlier = [result for results in self._later.values() for result in results]
+            for old in (result for result in earlier if result.round <= self._chosen_round):
+                self._news[old.pairing] = self._last_set[old.pairing] = max(
+                    self._last_set[old.pairing], old.number
+                )
+            self._learn(self._chosen_round - 1)
 
     def wanted(self) -> Mapping[Pairing, int]:
         self._restoring = False
@@ -77,14 +87,6 @@ class Adaptive:
 
     def sets_to_come(self) -> int:
         return max(0, self._sets_left) if self._awaited else 0
-
-    def _take_as_history(self, last_round: int) -> None:
-        for round_ in [round_ for round_ in self._later if round_ <= last_round]:
-            for result in self._later[round_]:
-                pairing = result.pairing
-                self._news[pairing] = self._last_set[pairing] = max(self._last_set[pairing], result.number)
-        self._chosen_round = last_round
-        self._learn(last_round - 1)
 
     def _learn(self, last_round: int) -> None:
         for round_ in [round_ for round_ in self._later if round_ <= last_round]:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from referee.league.pairings import Pairing
 from referee.league.plan import Plan, SetResult
+from referee.ratings.standings import Standings
 
 EXTRA_SETS = 5
 """A level match gets up to this many further sets, one at a time. If it is still level, the better seed wins."""
@@ -35,6 +36,21 @@ Bracket = list[list[Tie]]
 def seed_order(size: int) -> list[int]:
     """The seeds down the first round. The best two can meet only in the final, the best four only before it."""
     return [seed for top in seed_order(size // 2) for seed in (top, size + 1 - top)] if size > 1 else [1]
+
+
+def champion(bracket: Bracket) -> str | None:
+    return bracket[-1][0].winner
+
+
+def ranked_by_bracket(table: Standings, bracket: Bracket) -> Standings:
+    """A bot that went further is placed higher. Ratings order only those that went out in the same round."""
+    reached = Counter(tie.winner for ties in bracket for tie in ties)
+    rows = sorted(table.standings, key=lambda row: (row.pool, -reached[row.name], -row.elo))
+    pools = [[row.name for row in rows if row.pool == pool] for pool in range(1, len(table.pools) + 1)]
+    rows = [
+        structs.replace(row, rank=pools[row.pool - 1].index(row.name) + 1, provisional=False) for row in rows
+    ]
+    return structs.replace(table, standings=rows, pools=pools)
 
 
 class Knockout:

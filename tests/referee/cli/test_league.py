@@ -113,7 +113,9 @@ def test_other_settings_and_damaged_records_are_refused_and_nothing_changes(tmp_
         ([a, b, "--rule", "nil=50"], "nil was 100, not 50"),
         ([a, b, "--seed", "other"], "another seed"),
         ([a, "b=random"], "b has changed"),
-        ([a, b, "random"], "2 bots, not 3"),
+        ([a, b, "--sets", 1], "sets was 2, not 1"),
+        ([a, "c=random"], "b was in it, and is not now"),
+        ([a, b, "--format", "knockout"], "format was round-robin, not knockout"),
     ]:
         assert words in refusal(pikk("league", *options, *change))
     assert games.read_bytes() == stored

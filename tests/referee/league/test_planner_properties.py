@@ -15,9 +15,11 @@ from referee.hosting.memory import MemoryPlan
 from referee.hosting.sources import Source
 from referee.league.batch import Entrant, Need, Outcome, PlayedSet
 from referee.league.batch_size import Capacity
+from referee.league.formats.knockout import champion
 from referee.league.pairings import sets_a_pass
 from referee.league.plan import Plan
 from referee.league.planner import Planner
+from referee.league.settings import FORMATS, Schedule
 
 SLOTS = 3
 ANY = st.integers(0, 11)
@@ -37,15 +39,18 @@ class League(RuleBasedStateMachine):
         bots=st.integers(3, 5),
         sets=st.integers(1, 5),
         block=st.sampled_from([None, 2]),
+        format_=st.sampled_from(FORMATS),
     )
-    def start(self, players, bots, sets, block):
+    def start(self, players, bots, sets, block, format_):
         sources = [Source("sample", "random"), Source("url", "http://127.0.0.1:9")]
         entrants = tuple(
             Entrant(name, sources[i % 2], Info(1, concurrency=4)) for i, name in enumerate("abcde"[:bots])
         )
-        self.plan = Plan("key", entrants, Conditions(Rules(players), 500), sets, ((1, "seed"),))
+        rules = Rules(4 if format_ == "knockout" else players)
+        schedule = Schedule(format_, 12 * sets if format_ == "adaptive" else None)
+        self.plan = Plan("key", entrants, Conditions(rules, 500), sets, ((1, "seed"),), schedule=schedule)
         self.memory = MemoryPlan(block=block)
-        self.stored, self.now = {}, 0
+        self.stored, self.now, self.ever_withdrawn = {}, 0, False
         self.restart()
 
     @rule()
@@ -99,6 +104,7 @@ class League(RuleBasedStateMachine):
 
     @rule(name=st.sampled_from("abc"))
     def withdraw_or_bring_back(self, name):
+        self.ever_withdrawn = True
         self.revise(withdrawn=self.plan.withdrawn ^ {name})
 
     @rule()
@@ -113,7 +119,10 @@ class League(RuleBasedStateMachine):
     def the_counts_are_those_of_the_stored_sets(self):
         plan = self.plan
         assert self.planner.sets_done == sum(plan.withdrawn.isdisjoint(pairing) for pairing, _ in self.stored)
-        assert self.planner.sets_total == plan.sets * sets_a_pass(plan.names, plan.withdrawn, plan.sides)
+        if plan.schedule.format == "round-robin":
+            assert self.planner.sets_total == plan.sets * sets_a_pass(plan.names, plan.withdrawn, plan.sides)
+        elif plan.schedule.games and not self.ever_withdrawn:
+            assert self.planner.sets_total * plan.sides <= plan.schedule.games
 
     def teardown(self):
         if not hasattr(self, "planner"):
@@ -125,12 +134,14 @@ class League(RuleBasedStateMachine):
                 break
             self.report_a_set(0, 0, False)
         assert self.planner.finished
+        if self.plan.schedule.format == "knockout":
+            assert champion(self.planner.format.bracket())
         assert self.planner.sets_done == self.planner.sets_total
 
 
 TestLeague = League.TestCase
 TestLeague.settings = settings(
-    max_examples=60,
+    max_examples=100,
     stateful_step_count=50,
     derandomize=True,
     database=None,

@@ -71,7 +71,8 @@ def test_verify_names_a_set_or_a_game_that_is_gone_from_a_finished_league(tmp_pa
     done = pikk("verify", tmp_path / "games.jsonl")
     assert done.returncode == 1
     assert (
-        f"{games[0]['set']}' lacks a game" in done.stdout and f"{games[-1]['set']}' is missing" in done.stdout
+        f"lacks a game. Its id is {games[0]['set']}" in done.stdout
+        and f"is missing. Its id is {games[-1]['set']}" in done.stdout
     )
 
 
