@@ -9,12 +9,15 @@ from unittest.mock import patch
 
 import pytest
 from jinja2 import Environment
+from sqlalchemy import select
 
 from protocol.messages import Info
 from referee.execution.dispatcher import Dispatcher
 from referee.hosting.sources import Source
 from referee.league.batch import Outcome
 from referee.service.bots import versions
+from referee.service.ladders.organising import LadderDraft, create_ladder
+from referee.service.ladders.runs import tend_ladders
 from referee.service.leagues import organising
 from referee.service.leagues.calendar import start_what_is_due
 from referee.service.leagues.runner import Runner
@@ -25,6 +28,7 @@ from referee.service.results.derived import ResultsUpdater, finish_recounts
 from referee.service.results.queries import export_games
 from referee.service.site import Site
 from referee.store.columns import now
+from referee.store.models import League, Version
 from referee.web.app import create_app
 from tests.fake_executor import FakeExecutor
 
@@ -102,6 +106,36 @@ class LeagueSite:
     def calendar(self, seconds_from_now=0):
         start_what_is_due(self.site, lambda: now() + timedelta(seconds=seconds_from_now))
 
+    def qualify_samples(self):
+        with self.site.database.write() as session:
+            for version in session.scalars(select(Version).where(Version.status == "checking")):
+                if versions.is_sample(version.bot):
+                    version.status, version.info, version.reply_ms = "ready", Info(1), 0.1
+
+    def tend(self, seconds_from_now=0):
+        """The ladders look for what is new."""
+        for _ in range(2):
+            self.qualify_samples()
+            tend_ladders(self.site, lambda: now() + timedelta(seconds=seconds_from_now))
+
+    def ladder(self, players=4, **settings):
+        settings = {"sets": 1, "rules": {"max_hands": 1, "players": players}} | settings
+        return self.do(create_ladder, LadderDraft("Practice", **settings))
+
+    def settle(self, seconds_from_now=0):
+        """Play until the ladders want nothing more."""
+
+        def idle():
+            with self.site.database.read() as session:
+                return not session.scalar(select(League.id).where(League.status == "running").limit(1))
+
+        for _ in range(10):
+            self.tend(seconds_from_now)
+            if idle():
+                return
+            self.play_until(idle)
+        raise AssertionError("a ladder makes run after run")
+
     def step(self, seconds=1.0):
         """Time passes. Reports are taken in and stored, and batches are sent."""
         self.seconds += seconds
@@ -130,15 +164,19 @@ class LeagueSite:
         self.play_until(lambda: self.view(league).status != "running")
         return self.view(league)
 
-    def get(self, path, who=None):
-        """As a visitor, as "organiser", or as the team of that name."""
+    @property
+    def client(self):
         if not self._client:
             with patch.object(Environment, "list_templates", return_value=[]):  # compile only those in use
                 self._client = create_app(self.site).test_client()
+        return self._client
+
+    def get(self, path, who=None, status=200):
+        """As a visitor, as "organiser", or as the team of that name."""
         if who == "organiser" and who not in self.tokens:
             self.tokens[who] = reset_organiser_token(self.site)
-        reply = self._client.get(path, headers={"Authorization": f"Bearer {self.tokens[who]}"} if who else {})
-        assert reply.status_code == 200, reply.text
+        reply = self.client.get(path, headers={"Authorization": f"Bearer {self.tokens[who]}"} if who else {})
+        assert reply.status_code == status, reply.text
         return reply
 
     def api(self, path, who=None):

@@ -4,15 +4,41 @@ import queue
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 
 from referee.execution.executor import Executor
 from referee.hosting.sources import Source
 from referee.league.batch import Batch, Need, Outcome, PlayedSet
 from referee.league.batch_size import BATCH_SECONDS, Capacity
 from referee.league.planner import Planner
+
+GRACE_SECONDS = 2.0
+"""How long a practice batch has to end its sets when its table is wanted. Then it is cut off."""
+
+
+class Rank(IntEnum):
+    LEAGUE = 0
+    LADDER = 1
+    CHALLENGE = 2
+    """It gets only the tables that no league can use."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """Whose table time a league uses. The groups share the tables equally, and so do the members of each."""
+
+    group: Hashable = field(default_factory=object)
+    member: Hashable = None
+    weight: int = 1
+    """How many members' time it has."""
+    rank: Rank = Rank.LEAGUE
+
+    @property
+    def accounts(self) -> tuple[tuple[Hashable, ...], ...]:
+        return (self.group,), (self.group, self.member)
 
 
 @dataclass(eq=False)
@@ -24,7 +50,9 @@ class ActiveLeague:
     stopping: bool = False
     """No new batch is sent, and those that are out end with the sets that are in play."""
     batches: int = 0
-    seconds_used: float = 0
+    share: Share = field(default_factory=Share)
+    cut_off: bool = False
+    """A batch of it was cut off for another league, and it has not finished a set since."""
 
     @property
     def may_send(self) -> bool:
@@ -36,7 +64,10 @@ class _Dispatched:
     batch: Batch
     league: ActiveLeague
     sent_at: float
-    winding_down: bool = False
+    passed_over: set[ActiveLeague]
+    """The leagues that have had their chance of this table, and so cannot have the batch cut off."""
+    winding_down_since: float | None = None
+    cut_off: bool = False
 
 
 class Dispatcher:
@@ -53,6 +84,8 @@ class Dispatcher:
         """The requests that may be open at each URL."""
         self._wanted: Counter[str] = Counter()
         self._shares_changed = threading.Condition()
+        self._seconds_used: dict[tuple[Hashable, ...], float] = {}
+        """By account. A team's outlasts its leagues, so that a new submission does not wipe it."""
 
     @property
     def busy(self) -> bool:
@@ -61,7 +94,14 @@ class Dispatcher:
     def add(self, league: ActiveLeague) -> None:
         plan = league.planner.plan
         league.planner.arrange(self.executor.plan_memory(plan.entrants, plan.conditions))
-        league.seconds_used = min((other.seconds_used for other in self.leagues), default=0)
+        # Time in which an account wanted no table is not saved up.
+        for level, account in enumerate(league.share.accounts):
+            rivals = [other.share.accounts[level] for other in self.leagues]
+            used = [self._seconds_used[rival] for rival in rivals if rival[:level] == account[:level]]
+            before = self._seconds_used.get(account, 0) if level else 0
+            self._seconds_used[account] = (
+                self._seconds_used[account] if account in rivals else max(before, min(used, default=0))
+            )
         self.leagues.append(league)
 
     def remove(self, league: ActiveLeague) -> None:
@@ -106,6 +146,7 @@ class Dispatcher:
         while self._send_one(waiting):
             pass
         self._wind_down(waiting)
+        self._make_room(waiting)
         with suppress(queue.Empty):
             self._receive(self._reports.get(timeout=patience))
         for _ in range(self._reports.qsize()):
@@ -119,9 +160,9 @@ class Dispatcher:
         slots, now = max(1, executor.slots), self._clock()
         with self._shares_changed:
             capacity = Capacity(slots, offers, self._reserved + self._wanted)
-            for league in sorted(waiting, key=lambda league: (league.batches, league.seconds_used)):
+            for league in self._in_turn(waiting):
                 if batch := league.planner.next_batch(capacity, now):
-                    self._out[batch.id] = _Dispatched(batch, league, now)
+                    self._out[batch.id] = _Dispatched(batch, league, now, {*waiting})
                     self._reserved += _shares(batch)
                     break
             else:
@@ -130,22 +171,76 @@ class Dispatcher:
         executor.submit(batch, lambda report: self._reports.put((batch.id, report)))
         return True
 
+    def _in_turn(self, waiting: list[ActiveLeague]) -> list[ActiveLeague]:
+        """The fewest tables go first, and then the least time. A challenge goes last while a league waits."""
+        tables = Counter(account for out in self._out.values() for account in out.league.share.accounts)
+        a_league_waits = any(league.share.rank is Rank.LEAGUE for league in waiting)
+
+        def turn(league: ActiveLeague) -> tuple[float, ...]:
+            share, used = league.share, self._seconds_used
+            group, member = share.accounts
+            last = a_league_waits and share.rank is Rank.CHALLENGE
+            return last, tables[group], used[group], tables[member] / share.weight, used[member]
+
+        return sorted(waiting, key=turn)
+
     def _wind_down(self, waiting: list[ActiveLeague]) -> None:
         """End the batches that are no longer wanted, and the long ones while another league has no table."""
         starved = any(not league.batches and not league.planner.paused for league in waiting)
+        now = self._clock()
         for out in self._out.values():
-            long = starved and self._clock() - out.sent_at > 2 * BATCH_SECONDS
-            if not out.winding_down and (
-                long or out.league.stopping or not out.league.planner.wants(out.batch)
+            if out.winding_down_since is None and (
+                (starved and now - out.sent_at > 2 * BATCH_SECONDS)
+                or out.league.stopping
+                or not out.league.planner.wants(out.batch)
+                or any(self._holds_up(out, league) for league in waiting)
             ):
-                out.winding_down = True
+                out.winding_down_since = now
                 self.executor.wind_down(out.batch.id)
+
+    def _make_room(self, waiting: list[ActiveLeague]) -> None:
+        """One set of a slow bot can take minutes. A league that has just come need not wait for a practice set."""
+        overdue = [
+            out
+            for out in self._out.values()
+            if out.league.share.rank and not out.cut_off and out.winding_down_since is not None
+            if self._clock() - out.winding_down_since > GRACE_SECONDS
+        ]
+        # Challenges first, and then the batch that loses least.
+        for out in sorted(overdue, key=lambda out: (-out.league.share.rank, -out.sent_at)):
+            if league := next((league for league in waiting if self._may_cut_off(league, out)), None):
+                if not self._holds_up(out, league):
+                    for other in self._out.values():
+                        other.passed_over.add(league)
+                out.cut_off = out.league.cut_off = True
+                self.executor.cancel(out.batch.id)
+
+    def _may_cut_off(self, league: ActiveLeague, out: _Dispatched) -> bool:
+        has_just_come = not league.batches and league not in out.passed_over and not league.planner.paused
+        # A slow bot must get to finish a set, however often the others submit.
+        can_spare = out.league.batches > 1 or not out.league.cut_off
+        return self._holds_up(out, league) or (has_just_come and can_spare and self._full)
+
+    def _holds_up(self, out: _Dispatched, league: ActiveLeague) -> bool:
+        """Whether this is a challenge's batch, with a table or a URL that a league wants."""
+        if (out.league.share.rank, league.share.rank) != (Rank.CHALLENGE, Rank.LEAGUE):
+            return False
+        if league.planner.paused or (league.batches and league in out.passed_over):
+            return False
+        sources = (entrant.source for entrant in league.planner.plan.entrants)
+        held = _shares(out.batch)
+        return self._full or any(not source.hosted and source.endpoint in held for source in sources)
+
+    @property
+    def _full(self) -> bool:
+        return not self.executor.can_take(Need.CORE)
 
     def _receive(self, item: tuple[str, PlayedSet | Outcome] | None) -> None:
         if not item:
             return
         batch_id, report = item
-        batch, league = self._out[batch_id].batch, self._out[batch_id].league
+        out = self._out[batch_id]
+        batch, league = out.batch, out.league
         if isinstance(report, Outcome):
             with self._shares_changed:
                 del self._out[batch_id]
@@ -153,10 +248,13 @@ class Dispatcher:
                 self._shares_changed.notify_all()
             self.counts["failed" if report.failure else "played" if report.seconds else "cut_short"] += 1
             league.batches -= 1
-            league.seconds_used += report.seconds
+            seconds = report.seconds or self._clock() - out.sent_at
+            for account, weight in zip(league.share.accounts, (1, league.share.weight)):
+                self._seconds_used[account] += seconds / weight
             league.planner.close(batch, report, self._clock())
         elif league.planner.accept(batch, report):
             self.counts["sets"] += 1
+            league.cut_off = False
             league.store(report)
 
 

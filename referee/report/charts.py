@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import count
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ from referee.game.statistics import Statistics
 LEADERS = 6
 """As many lines as can be told apart by colour."""
 MOST_TICKS = 6
+MOST_VERSIONS = 60
 LABEL_GAP = 7.5
 """The height of a line's label."""
 
@@ -85,6 +87,29 @@ class RatingPlot(Struct):
     leaders: list[Leader]
     others: list[str]
     """The path of each bot that is not a leader."""
+
+
+class RatedVersion(Protocol):
+    version: int
+    elo: float
+    elo_low: float
+    elo_high: float
+    bound: str | None
+
+
+class VersionMark(Struct):
+    rating: RatedVersion
+    x: float
+    y: float
+    top: float
+    bottom: float
+
+
+class VersionPlot(Struct):
+    x_ticks: Ticks
+    y_ticks: Ticks
+    marks: list[VersionMark]
+    anchor: float
 
 
 def duration(ms: float) -> str:
@@ -164,6 +189,29 @@ def rating_plot(history: History, names: Sequence[str]) -> RatingPlot | None:
         leaders.append(Leader(name, elo, paths.pop(name), across.at(number), down.at(elo), down.at(elo)))
     _spread_labels(leaders)
     return RatingPlot(across.ticks(first, last), down.ticks(down.end, down.start), leaders, [*paths.values()])
+
+
+def version_plot(history: Sequence[RatedVersion], anchor_elo: float) -> VersionPlot:
+    """An interval is cut off at the edge of the plot, so that one with few games does not flatten the rest."""
+    shown = history[-MOST_VERSIONS:]
+    # Of a bot that only won or only lost, one end of the interval is all that is known.
+    dots = [{"lower": v.elo_low, "upper": v.elo_high}.get(v.bound or "", v.elo) for v in shown]
+    low, high = min(anchor_elo, *dots), max(anchor_elo, *dots)
+    margin = max((high - low) * 0.2, 100)
+    first, last = shown[0].version, shown[-1].version
+    across, down = Scale(first - 0.5, last + 0.5), Scale(high + margin, low - margin)
+    marks = [
+        VersionMark(
+            rating,
+            across.at(rating.version),
+            down.at(dot),
+            top=0 if rating.bound == "lower" else max(0, down.at(rating.elo_high)),
+            bottom=100 if rating.bound == "upper" else min(100, down.at(rating.elo_low)),
+        )
+        for rating, dot in zip(shown, dots)
+    ]
+    x_ticks, y_ticks = across.ticks(first, last, 10), down.ticks(down.end, down.start)
+    return VersionPlot(x_ticks, y_ticks, marks, down.at(anchor_elo))
 
 
 def _spread_labels(leaders: list[Leader]) -> None:

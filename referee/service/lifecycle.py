@@ -11,6 +11,7 @@ from referee.execution.executor import Executor
 from referee.execution.local_executor import LocalExecutor
 from referee.service.bots.cleaner import Cleaner
 from referee.service.bots.qualifier import Qualifier
+from referee.service.ladders.runs import tend_ladders
 from referee.service.leagues.calendar import start_what_is_due
 from referee.service.leagues.runner import Runner
 from referee.service.periodic_task import PeriodicTask
@@ -34,6 +35,7 @@ def background_work(site: Site, workers: LocalExecutor, cluster: Executor | None
             PeriodicTask(site, runner.step, rest=0),
             PeriodicTask(site, qualifier.dispatch, rest=2),
             PeriodicTask(site, partial(start_what_is_due, site), rest=1),
+            PeriodicTask(site, partial(tend_ladders, site), rest=1),
             PeriodicTask(site, ResultsUpdater(site).update, rest=1),
             PeriodicTask(site, Cleaner(site, workers.machine).clean, rest=1),
         ]

@@ -1,4 +1,4 @@
-"""What happens at a set time: entries close, and ladders run."""
+"""What happens at a set time: entries close, and leagues start."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from referee.errors import Conflict
-from referee.service.ladders.organising import due_ladders, open_run
+from referee.service.challenges.challenging import start_waiting_challenges
 from referee.service.leagues.lineup import close_and_start
 from referee.service.leagues.transitions import transition
 from referee.service.site import Site
@@ -15,11 +15,7 @@ from referee.store.models import League
 
 
 def start_what_is_due(site: Site, clock: Callable[[], datetime] = now) -> None:
-    with site.database.read() as session:
-        ladders = due_ladders(session, clock())
-    for ladder_id in ladders:
-        with site.database.write() as session:
-            open_run(session, ladder_id, clock)
+    start_waiting_challenges(site, clock())
     with site.database.read() as session:
         closed = session.scalars(
             select(League.id).where(League.status == "open", League.closes_at <= clock())
@@ -35,6 +31,6 @@ def _start(site: Site, league_id: int, moment: datetime) -> bool:
             return league.status == "open" and close_and_start(site, session, league, moment)
         except Conflict as conflict:
             league.note = f"It could not start. {conflict}"
-            if league.ladder_id:  # or it would hold up the ladder's next run
+            if league.ladder_id:  # a run that an earlier release left open
                 transition(league, "cancelled", moment)
             return False

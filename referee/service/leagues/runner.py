@@ -10,6 +10,8 @@ from typing import Any
 from sqlalchemy import and_, or_, select
 
 from referee.execution.dispatcher import Dispatcher
+from referee.service.challenges.running_challenge import RunningChallenge
+from referee.service.ladders.running_run import RunningRun
 from referee.service.leagues.running_league import RunningLeague
 from referee.service.periodic_task import in_thread
 from referee.service.site import Site
@@ -68,14 +70,16 @@ class Runner:
         played_out = and_(League.status == "paused", League.games_done >= League.games_total)
         wanted = or_(League.status == "running", played_out, League.id.in_(self._leagues))
         with self._site.database.read() as session:
-            revisions = session.execute(select(League.id, League.revision).where(wanted)).all()
-        for league_id, revision in revisions:
+            query = select(League.id, League.revision, League.ladder_id, League.challenge)
+            revisions = session.execute(query.where(wanted)).all()
+        for league_id, revision, ladder_id, challenge in revisions:
             if league := self._leagues.get(league_id):
                 league.refresh(revision)
                 if league.cancelled:
                     self._call_off(league)
             elif league_id not in self._loading and league_id not in self._ending:
-                load = partial(RunningLeague, self._site, league_id, self._clock)
+                kind = RunningRun if ladder_id else RunningChallenge if challenge else RunningLeague
+                load = partial(kind, self._site, league_id, self._clock)
                 self._loading[league_id] = self._start(load)
 
     def _save(self, league: RunningLeague) -> None:

@@ -7,20 +7,20 @@ from collections.abc import Callable
 from msgspec import structs
 from sqlalchemy.orm import Session
 
-from referee.execution.dispatcher import ActiveLeague
+from referee.execution.dispatcher import ActiveLeague, Share
 from referee.hosting.conditions import Conditions
 from referee.league.estimate import last_round_within
-from referee.league.plan import Plan
+from referee.league.plan import Format, Plan
 from referee.league.planner import Planner
 from referee.service.bots.versions import entrant_of
-from referee.service.leagues.lineup import add_note, entries_of, withdraw_after_start
+from referee.service.leagues.lineup import entries_of
 from referee.service.leagues.progress import update_progress
 from referee.service.leagues.transitions import transition
 from referee.service.results.derived import update_results
 from referee.service.site import Site
 from referee.store.columns import now
-from referee.store.models import League, StoredSet
-from referee.store.sets import add_sets, pack_set, read_summaries, scan
+from referee.store.models import Entry, League, StoredSet
+from referee.store.sets import PackedSet, add_sets, pack_set, read_summaries, scan
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +41,9 @@ class RunningLeague(ActiveLeague):
         self._saved_trouble: object = None
         with site.database.read() as session:
             league = session.get_one(League, league_id)
-            plan = self._read(session, league)
-        super().__init__(Planner(plan), lambda played: self._unsaved.append(played.records))
+            plan, format_ = self._read(session, league), self._choose_format(session, league)
+            super().__init__(Planner(plan, format_), lambda played: self._unsaved.append(played.records))
+            self.share = self._choose_share(session, league)
         self._seconds = league.seconds_played
 
         names = {id_: name for name, id_ in self._entry_ids.items()}
@@ -89,18 +90,44 @@ class RunningLeague(ActiveLeague):
         update_results(self._site, self.id)
         with self._site.database.write() as session:
             league = session.get_one(League, self.id)
-            if self.cancelled or league.revision != self._revision:
+            if not self.cancelled and league.revision != self._revision:
+                return
+            self._wrap_up(session, league)
+            if self.cancelled:
                 return
             transition(league, "finished", now())
         log.info("A league has finished", extra={"league": self.id, "games": league.games_done})
         self._site.changed()
+
+    # A ladder's run and a challenge differ from a league in the next six methods.
+
+    def _choose_format(self, session: Session, league: League) -> Format | None:
+        """None for the one that the league's settings name."""
+        return None
+
+    def _choose_share(self, session: Session, league: League) -> Share:
+        return self.share
+
+    def _pack(self) -> list[PackedSet]:
+        return [pack_set(lines, self._entry_ids) for lines in self._unsaved]
+
+    def _cannot_play(self, session: Session, league: League, entry: Entry) -> None:
+        """Its games wait for the organiser."""
+
+    def _halt(self, league: League, reason: str) -> None:
+        transition(league, "paused", now())
+        league.note = reason
+        log.error("A league is paused", extra={"league": self.id, "failure": reason})
+
+    def _wrap_up(self, session: Session, league: League) -> None:
+        """Called once its last results are stored."""
 
     def _trouble(self) -> object:
         """What the organiser or a team must hear of without waiting for the next set."""
         return self.planner.paused, {*self.planner.absent}, {*self.planner.unplayable}
 
     def _write(self) -> None:
-        packed = [pack_set(lines, self._entry_ids) for lines in self._unsaved]
+        packed = self._pack()
         with self._site.database.write() as session:
             league = session.get_one(League, self.id)
             add_sets(session, self.id, packed)
@@ -122,16 +149,11 @@ class RunningLeague(ActiveLeague):
             name = entry.name
             entry.absent = absent.get(name, entry.absent)
             entry.unplayable = unplayable.get(name)
-            if entry.unplayable and league.ladder_id:  # a run that waited would stop the whole ladder
-                add_note(
-                    league, f"The bot {name} cannot play, and was left out of this run. {entry.unplayable}"
-                )
-                withdraw_after_start(session, league, entry)
+            if entry.unplayable:
+                self._cannot_play(session, league, entry)
         # After a withdrawal the planner is revised and resumed, so there is no need to pause.
         if planner.paused and league.status == "running" and league.revision == self._revision:
-            transition(league, "paused", now())
-            league.note = planner.paused
-            log.error("A league is paused", extra={"league": self.id, "failure": planner.paused})
+            self._halt(league, planner.paused)
 
     def _take_changes(self, session: Session, league: League) -> None:
         self.planner.revise(self._read(session, league))

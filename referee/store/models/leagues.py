@@ -50,7 +50,10 @@ class LadderVersion(Base):
     version: Mapped[Version] = relationship(lazy="joined")
     current: Mapped[bool]
     tried_in: Mapped[str | None]
-    """A digest of the ladder's versions when a run was last made for this one. It gets one run for each digest."""
+    """A digest of the ladder's versions when a run was last made for this one. It gets one run for each digest.
+
+    None until its first run, and empty when it may have another although nothing has changed.
+    """
     out_of_action: Mapped[bool] = mapped_column(default=False, server_default=false())
     """It was absent or could not be started, so it is nobody's opponent until it has played again."""
     seconds_a_set: Mapped[float | None]

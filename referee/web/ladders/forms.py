@@ -15,7 +15,12 @@ def new_ladder() -> Response:
     need_organiser(actor())
     if request.method != "POST":
         return play_form("ladders/new_ladder.html")
-    draft = organising.LadderDraft(text("name"), value("every_seconds", blank=""), **play_fields())
+    draft = organising.LadderDraft(
+        text("name"),
+        value("every_seconds", blank=3600),
+        entries_per_team=value("entries_per_team", blank=1),
+        **play_fields(),
+    )
     try:
         ladder = organising.create_ladder(site(), actor(), draft)
     except PikkError as refusal:
@@ -25,5 +30,5 @@ def new_ladder() -> Response:
 
 @blueprint.post("/ladders/<int:ladder_id>/<any(start, stop):action>")
 def change_ladder(ladder_id: int, action: str) -> Response:
-    organising.set_repeating(site(), actor(), ladder_id, action == "start")
+    organising.set_running(site(), actor(), ladder_id, action == "start")
     return go_to("pages.ladder", ladder_id=ladder_id)

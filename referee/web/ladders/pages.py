@@ -1,23 +1,38 @@
-"""A ladder: the standings of its latest run, always at one address."""
+"""A ladder's live standings, its runs, and each bot's rating from version to version."""
 
-from flask import Response, get_template_attribute, render_template
+from collections.abc import Callable
 
-from referee.service.ladders.organising import LadderView, get_ladder
+from flask import Response, get_template_attribute, render_template, url_for
+from markupsafe import Markup
+
+from referee.report.charts import version_plot
+from referee.service.bots.versions import get_bot
+from referee.service.ladders.views import LadderView, get_history, get_ladder, get_standings
 from referee.service.leagues.views import LeagueView, get_league, list_leagues
 from referee.service.paging import Paging
 from referee.web.auth import actor, site
-from referee.web.leagues.pages import live_standings, notices_of
+from referee.web.leagues.pages import notices_of
 from referee.web.pages.live import Live, answer, shared
 from referee.web.pages.routing import blueprint, paging
 
 RECENT_RUNS = 8
-_PARTS = "ladders/ladder_parts.html"
+MOST_CHARTS = 4
+
+blueprint.add_app_template_global(version_plot)
 
 
 @blueprint.get("/ladders/<int:ladder_id>")
 def ladder(ladder_id: int) -> str:
     view = get_ladder(site(), actor(), ladder_id)
-    return render_template("ladders/ladder.html", ladder=view, newest=_newest_run(view), live=_live(view))
+    members = get_standings(site(), actor(), view.id)[0].members.values()
+    ours = [member.name for member in members if member.team_id and member.team_id == actor().team_id]
+    return render_template(
+        "ladders/ladder.html",
+        ladder=view,
+        newest=_newest_run(view),
+        histories={name: get_history(site(), actor(), view.id, name) for name in ours[:MOST_CHARTS]},
+        live=shared(lambda: _live(view)),
+    )
 
 
 @blueprint.get("/live/ladders/<int:ladder_id>")
@@ -33,6 +48,16 @@ def runs(ladder_id: int) -> str:
     )
 
 
+@blueprint.get("/ladders/<int:ladder_id>/bots/<path:name>")
+def ladder_bot(ladder_id: int, name: str) -> str:
+    return render_template(
+        "ladders/bot.html",
+        ladder=get_ladder(site(), actor(), ladder_id),
+        bot=get_bot(site(), actor(), name),
+        history=get_history(site(), actor(), ladder_id, name),
+    )
+
+
 def _newest_run(view: LadderView) -> LeagueView | None:
     """Unlike the ladder's `latest`, it may have no games, and then its notices say why."""
     runs = list_leagues(site(), actor(), Paging(limit=1), view.id).items
@@ -40,12 +65,21 @@ def _newest_run(view: LadderView) -> LeagueView | None:
 
 
 def _live(view: LadderView) -> Live:
-    newest = _newest_run(view)
-    latest = get_league(site(), actor(), view.latest) if view.latest else None
-    standings = live_standings(latest) if latest else None
+    pooled, facts = get_standings(site(), actor(), view.id)
+    standings, newest = pooled.ranking.standings, _newest_run(view)
+
+    def link(name: str) -> str:
+        return url_for("pages.ladder_bot", ladder_id=view.id, name=name)
+
+    results = pooled.ranking.once("page", lambda: _part("results")(view, standings, facts, link))
     recent = list_leagues(site(), actor(), Paging(limit=RECENT_RUNS), view.id)
     return Live(
-        get_template_attribute(_PARTS, "head")(view, latest, standings, recent),
-        get_template_attribute(_PARTS, "body")(view, standings, recent),
-        (view.next_at is None, latest is None, *(notices_of(newest) if newest else ()), site().trouble),
+        _part("head")(view, standings, pooled.ranking.games, link),
+        _part("body")(view, results, recent),
+        (view.next_at is None, view.latest is None, *(notices_of(newest) if newest else ()), site().trouble),
     )
+
+
+def _part(name: str) -> Callable[..., Markup]:
+    macro: Callable[..., Markup] = get_template_attribute("ladders/ladder_parts.html", name)
+    return macro

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flask import Response, get_template_attribute, render_template, url_for
 from markupsafe import Markup
 
-from referee.service.ladders.organising import list_ladders
+from referee.service.ladders.views import list_ladders
 from referee.service.leagues.views import LeagueView, get_league, list_leagues, need_to_know_of
 from referee.service.results.queries import facts_of, get_history, get_ranking
 from referee.web.auth import actor, site

@@ -98,9 +98,13 @@ def test_a_stored_paused_league_and_ladder_play_on(stored):
         site.do(organising.resume, 4)
         assert site.play_out(4).seeds[0].seed == "final"
         assert (site.games(4)[:2], len({game["id"] for game in site.games(4)})) == (before, 8)
-        site.do(ladders.set_repeating, 1, True)
-        site.calendar()
-        assert (site.play_out(5).name, site.view(5).games_done) == ("Practice, run 2", 2)
+        run, stored_games = site.api("/leagues/3/standings"), len(site.games(3))
+        assert site.api("/ladders/1/standings")["head_to_head"] == run["head_to_head"] != []
+        site.do(ladders.set_running, 1, True)
+        site.settle()
+        table = site.api("/ladders/1/standings")
+        assert (site.view(5).name, table["games"]) == ("Practice, run 2", stored_games + len(site.games(5)))
+        assert [len(pool) for pool in table["pools"]] == [3]
 
 
 def test_a_stored_upload_plays_on_in_its_container_but_not_while_it_is_damaged(base_image, stored, serve):
@@ -117,7 +121,7 @@ def test_a_stored_upload_plays_on_in_its_container_but_not_while_it_is_damaged(b
     site.post("/leagues/4/resume")
     site.post("/ladders/1/run")
     eventually(lambda: site.get("/ladders/1")["latest"] == 5, 120)
-    assert [site.finished(league)["games_done"] for league in (4, 5)] == [8, 2]
+    assert [site.finished(league)["games_done"] for league in (4, 5)] == [8, 4]
     for league in (4, 5):
         assert not any(
             row["faults"] or row["forfeits"] for row in site.get(f"/leagues/{league}/standings")["standings"]

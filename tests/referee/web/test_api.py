@@ -194,8 +194,9 @@ def test_a_ladder_runs_until_it_is_stopped(serve, mock_bot):
     run = eventually(lambda: own.get(f"/ladders/{ladder}")["latest"])
     assert [league["id"] for league in own.get(f"/ladders/{ladder}/runs")["items"]] == [run]
     assert own.post(f"/ladders/{ladder}/stop")["next_at"] is None
+    own.bot("a", url=mock_bot().url)
     own.post(f"/ladders/{ladder}/run")
-    eventually(lambda: len(own.get(f"/ladders/{ladder}/runs")["items"]) == 2)
+    eventually(lambda: len(own.get(f"/ladders/{ladder}/runs")["items"]) >= 2)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from tests.serving import ORGANISER
 ANYWHERE = {"league": 1, "ladder": 1, "name": "x", "game": "x"}
 WRITES_OF_A_TEAM = {
     "/bots",
+    "/challenges",
     "/teams/{name}/token",
     "/leagues/{league}/entries",
     "/leagues/{league}/entries/{name}",

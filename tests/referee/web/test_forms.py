@@ -85,6 +85,7 @@ GUARDED = {
     "/leagues/new": {"name": "Ours", "start": "open"},
     "/leagues/estimate": {},
     "/ladders/new": {"name": "Ours", "every_seconds": "60"},
+    "/challenges": {"bot": "ace", "opponent": "random"},
     "/organiser/teams": {"name": "Team Z"},
     "/organiser/roster": {"files": {"roster": b"Team\nTeam Z\n"}},
     "/organiser/invitations": {},

@@ -231,18 +231,15 @@ def test_bots_that_no_games_link_yet_get_results_and_no_ratings(site, mock_bot):
         rest.set()
 
 
-def test_a_ladder_shows_its_latest_run_at_one_address(empty_site, mock_bot):
+def test_a_ladder_shows_its_standings_at_one_address(empty_site, mock_bot):
     site, bot = empty_site, mock_bot()
     site.post("/ladders", {"name": "Practice", **SHORT})
     assert "No run has any games yet" in site.words("/ladders/1")
-    for name in ("one", "two"):
-        site.enter(name, bot.url)
-    eventually(lambda: "This is Practice, run 1" in site.words("/ladders/1"))
-    site.enter("one", bot.url)
-    site.post("/ladders/1/run")
-    eventually(lambda: "This is Practice, run 2" in site.words("/live/ladders/1"))
-    site.finished(2)
-    assert re.search("runs every hour. Next run.*Head to head", site.words("/ladders/1"))
+    for run in (1, 2):
+        site.enter("one", bot.url)
+        eventually(lambda run=run: f"Practice, run {run}" in site.words("/live/ladders/1"))
+        site.finished(run)
+    assert re.search("waiting for a new version.*Head to head.*is fixed at 1500", site.words("/ladders/1"))
     assert site.links("/ladders/1/runs", r"/leagues/\d+") == ["/leagues/2", "/leagues/1"]
     assert "Version 2 in Practice, run 2" in site.words("/bots/one")
     assert "Version 1 in Practice, run 1" in site.words("/bots/one?league=1")

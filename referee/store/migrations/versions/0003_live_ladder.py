@@ -25,8 +25,8 @@ def upgrade() -> None:
     )
     # A ladder goes on showing the versions of its latest run, even if it is stopped.
     op.execute(
-        'INSERT INTO ladder_versions (ladder_id, version_id, "current") '
-        "SELECT ladder_id, version_id, TRUE FROM entries JOIN leagues ON leagues.id = league_id "
+        'INSERT INTO ladder_versions (ladder_id, version_id, "current", tried_in) '
+        "SELECT ladder_id, version_id, TRUE, '' FROM entries JOIN leagues ON leagues.id = league_id "
         "WHERE version_id IS NOT NULL AND league_id IN "
         "(SELECT max(id) FROM leagues WHERE ladder_id IS NOT NULL AND games_done > 0 GROUP BY ladder_id)"
     )

@@ -10,7 +10,6 @@ from sqlalchemy.exc import OperationalError
 from referee.errors import Conflict
 from referee.hosting.sources import sample_source
 from referee.league.batch import Outcome
-from referee.service.ladders import organising as ladders
 from referee.service.leagues import entries, organising, running_league
 from referee.service.results import queries
 from tests.league_site import DAMAGED, LeagueSite, league_site  # noqa: F401
@@ -186,21 +185,6 @@ def test_a_damaged_upload_is_named_at_once_blames_nobody_and_holds_up_only_its_o
     view, games = site.view(league), site.games(league)
     assert (view.note, len(games)) == (None, 60 if remedy == "restore" else 20)
     assert not any(game["faults"] or game["absent"] for game in games)
-
-
-@pytest.mark.parametrize(("names", "games"), [("abc", 2), ("ab", 0)])
-def test_a_ladders_run_leaves_out_a_damaged_upload_and_the_ladder_goes_on(site, names, games):
-    site.bots(names)
-    site.damaged = {"b"}
-    site.do(ladders.create_ladder, ladders.LadderDraft("Practice", sets=1, rules={"max_hands": 1}))
-    site.calendar()
-    view = site.play_out(1)
-    assert (view.status, view.games_done, view.games_total) == ("finished", games, games)
-    assert view.note == f"The bot b cannot play, and was left out of this run. {DAMAGED}"
-    assert DAMAGED in site.words("/ladders/1", "organiser") and DAMAGED not in site.words("/ladders/1", "a")
-    site.damaged = set()
-    site.calendar(3601)
-    assert site.play_out(2).games_done == len(names) * (len(names) - 1)
 
 
 def test_three_failures_of_the_referee_pause_a_league_with_the_reason(site):

@@ -1,4 +1,4 @@
-"""Entries, closing times, seeds and ladder runs."""
+"""Entries, closing times and seeds."""
 
 import secrets
 from datetime import timedelta
@@ -9,7 +9,6 @@ from referee.errors import BadInput, Conflict, Forbidden
 from referee.hosting.sources import sample_source
 from referee.league import pairings
 from referee.service.bots.versions import find_version
-from referee.service.ladders import organising as ladders
 from referee.service.leagues import entries, organising
 from referee.service.leagues.seeds import guessable
 from referee.store.columns import now
@@ -140,24 +139,3 @@ def test_reading_an_open_three_player_league_builds_no_schedule(site, monkeypatc
     estimate = site.view(league).seconds_left
     monkeypatch.setattr(pairings, "_triples", None)
     assert site.view(league).seconds_left == estimate > 0
-
-
-def test_a_ladder_repeats_with_the_newest_versions_and_a_fresh_seed(site):
-    site.bots("ab")
-    ladder = site.do(
-        ladders.create_ladder, ladders.LadderDraft("Practice", sets=1, rules={"max_hands": 1})
-    ).id
-    site.calendar()
-    first = site.play_out(1)
-    site.bots("ac")
-    site.calendar(3500)
-    assert len(site.api(f"/ladders/{ladder}/runs")["items"]) == 1
-    site.calendar(3601)
-    second = site.play_out(2)
-    assert versions_in(site, 2) == {"a": 2, "b": 1, "c": 1}
-    assert first.seeds[0].hash != second.seeds[0].hash
-    showings = site.api("/bots/a/leagues")["items"]
-    assert [(s["version"], s["ladder"], s["rank"] > 0) for s in showings] == [
-        (2, ladder, True),
-        (1, ladder, True),
-    ]

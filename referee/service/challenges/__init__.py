@@ -1,0 +1,1 @@
+"""Challenges: short private matches that a team asks for, and that count for nothing."""
