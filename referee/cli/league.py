@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 DEFAULT_OUT = "pikk-league"
 _SHOWCASE = {"sets": 5, "deadline_ms": 100}
 """A first look should take seconds, and `search` thinks less under a short deadline."""
+_SHOWCASE_FORMAT = {"format": "adaptive", "games": 60, "top": 1}
+"""A round robin that is as quick would often end without a clear winner."""
 
 
 @click.command()
@@ -54,7 +56,7 @@ def league(
 
     A BOT is [name=]source. A source is a sample bot (random, heuristic, search), a URL, a Python file,
     cmd:COMMAND for a server that listens on $PORT, or docker:IMAGE. With no BOT, the sample bots play,
-    by default 5 sets with a deadline of 100 ms.
+    by default with a deadline of 100 ms, until one is clearly ahead.
 
     The same command resumes a league that was cut off. With more bots, sets or games, it plays only what is missing.
     """
@@ -116,6 +118,8 @@ def _request(config: "Config", folder: Path | None) -> "Request":
     from referee.local.seeding import seeded
 
     if not config.bots:
+        if (config.format, config.sets, config.games, config.top) == (None,) * 4:
+            config = structs.replace(config, **_SHOWCASE_FORMAT)
         config = structs.replace(
             config, **{key: v for key, v in _SHOWCASE.items() if getattr(config, key) is None}
         )
