@@ -63,11 +63,12 @@ class BotSeats:
             try:
                 reply, seconds = call(self._address(seat), question, request, deadline_ms)
                 move = reply[question]
-            except BotFault as fault:
-                move = fault
+            except BotFault as failure:
+                move = failure
             if move in legal:
                 return move, seconds
-            return self._look_into(seat, move if isinstance(move, BotFault) else illegal(hand, turn, move)), 0
+            fault = move if isinstance(move, BotFault) else illegal(hand, turn, move)
+            return self._look_into(hand, seat, fault), 0
         finally:
             self._core.release()
 
@@ -76,12 +77,11 @@ class BotSeats:
             with suppress(BotFault):
                 call(self._address(seat), "end", body, deadline_ms)
 
-    def _look_into(self, seat: int, fault: BotFault) -> BotFault:
+    def _look_into(self, hand: Hand, seat: int, fault: BotFault) -> BotFault:
         if group := self._groups.get(seat):
             fault = group.look_into(0, fault, self._core).fault
-        self._machine.write_log(
-            self.names[seat - 1], f"[A fault in seat {seat}: {fault.private_detail}]\n".encode()
-        )
+        line = f"[A fault in seat {seat}, hand {hand.number}, move {hand.moves}: {fault.private_detail}]\n"
+        self._machine.write_log(self.names[seat - 1], line.encode())
         return fault
 
     def _address(self, seat: int) -> Address:

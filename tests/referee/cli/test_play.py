@@ -3,9 +3,11 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
+import requests
 from playwright.sync_api import expect
 
 from tests import browser
+from tests.containers import docker
 from tests.mock_bot import http
 from tests.running import eventually, pikk, records, start_pikk
 
@@ -127,3 +129,28 @@ def test_a_finished_trick_stays_on_the_table_for_over_a_second(page, tmp_path, m
         page.clock.run_for(500)
         expect(trick).not_to_have_count(4)
         expect(page.locator("#play-last [data-card]")).to_have_count(4)
+
+
+def test_a_page_of_another_site_cannot_make_a_move(page, tmp_path, mock_bot):
+    other = mock_bot()
+    with table(tmp_path, mock_bot().url) as address:
+        page.goto(other.url)
+        send = """([url, mode]) => fetch(url, {method: "POST", mode, body: '{"at": 0, "move": 3}',
+            headers: {"Content-Type": "application/json"}}).then(reply => reply.type, () => "refused")"""
+        tried = [page.evaluate(send, [f"{address}/move", mode]) for mode in ("cors", "no-cors")]
+        assert tried == ["refused", "opaque"]
+        assert page.request.get(f"{address}/state").json()["view"]["at"] == 0
+    page.problems.clear()
+
+
+def test_a_bot_in_a_container_takes_a_seat_and_is_removed_afterwards(tmp_path, bot_image):
+    image = bot_image()
+    with table(tmp_path, f"boxed=docker:{image}", "--players", 2, "--rule", "max_hands=1") as address:
+        view = requests.get(f"{address}/state").json()["view"]
+        while not view["over"]:
+            legal = view["turn"].get("legal")
+            action, move = ("move", {"move": legal[0]}) if legal else ("advance", {})
+            view = requests.post(f"{address}/{action}", json={"at": view["at"]} | move).json()["view"]
+        assert docker("ps", "-q", f"--filter=ancestor={image}")
+    assert not docker("ps", "-aq", f"--filter=ancestor={image}")
+    assert [(game["seats"], game["faults"]) for game in records(tmp_path)] == [(["you", "boxed"], [])]
