@@ -2,7 +2,7 @@
 
 Run it as `python -m benchmarks.ladder`. The real format and the real ratings play simulated bots of known strength.
 The ladder begins with all 30, and then each bot but the anchor is taken off and placed again, one after another.
-With `--site`, a real `pikk serve` does the same once, with real games.
+`benchmarks.ladder_site` does the same once on a real site.
 """
 
 import argparse

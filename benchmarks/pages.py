@@ -132,6 +132,7 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
         ]
         pages += [
             f"/ladders/{ladder}",
+            "/challenges",
             "/rules",
             "/protocol",
             "/team",
@@ -146,6 +147,8 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1) as url:
             "/teams",
             "/workers",
             "/ladders",
+            f"/ladders/{ladder}/standings",
+            "/challenges",
             "/openapi.json",
             "/bots/bot-7/leagues",
             "/bots",

@@ -75,7 +75,7 @@ def kill() -> None:
             site.start()
         elif victim == "worker":
             chance.choice(
-                [p for p in psutil.Process(site.process.pid).children() if "league.worker" in p.cmdline()[-1]]
+                [p for p in psutil.Process(site.process.pid).children() if "worker_process" in p.cmdline()[-1]]
             ).kill()
         else:
             docker("kill", chance.choice(docker("ps", "-q", "--filter", ours, "--filter", "status=running")))
@@ -140,7 +140,7 @@ with tempfile.TemporaryDirectory() as name, instant_bot(wait_ms=1, concurrency=4
         }
         site.call("/ladders", ladder)
         began = time.monotonic()
-        threads = [every(0.2, view), every(60, submit), every(30, kill), every(5, sample)]
+        threads = [every(0.2, view), every(15, submit), every(30, kill), every(5, sample)]
         time.sleep(MINUTES * 60)
         over.set()
         for thread in threads:
