@@ -75,7 +75,11 @@ def kill() -> None:
             site.start()
         elif victim == "worker":
             chance.choice(
-                [p for p in psutil.Process(site.process.pid).children() if "worker_process" in p.cmdline()[-1]]
+                [
+                    p
+                    for p in psutil.Process(site.process.pid).children()
+                    if "worker_process" in p.cmdline()[-1]
+                ]
             ).kill()
         else:
             docker("kill", chance.choice(docker("ps", "-q", "--filter", ours, "--filter", "status=running")))
