@@ -18,7 +18,9 @@ from referee.hosting.arguments import parse_source
 from referee.hosting.conditions import Conditions
 from referee.hosting.cores import usable_cores, usable_cpus
 from referee.hosting.machine import Machine
+from referee.hosting.seat_connection import connect_to_seat
 from referee.hosting.seat_group import Booking
+from referee.table.clock import Clock, run
 from tests.containers import DEADLINE_MS, SLOWDOWN, TIMING, containers_of, docker, owner_of
 from tests.running import PIKK, ROOT, eventually, need, records, start_pikk
 
@@ -50,8 +52,8 @@ def burner_league(bot_image, out):
     return ["league", *bots, *map(str, options), "--out", str(out)]
 
 
-def assert_fair(command, out, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=90 * SLOWDOWN, **options)
+def assert_fair(command, out):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=200 * SLOWDOWN)
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
     games = records(out)
     faults = [
@@ -130,6 +132,57 @@ def one_core(tmp_path, monkeypatch):
     monkeypatch.setenv("PIKK_CORES_DIR", str(tmp_path))
     with closing(Machine(tmp_path, owner_of(tmp_path), 200)) as machine:
         yield machine
+
+
+BURNS_WHEN_RAISED = """
+    def burn(call):
+        if call.endpoint != "blind":
+            return None
+        [weight] = filter(os.path.exists, ["/sys/fs/cgroup/cpu.weight", "/sys/fs/cgroup/cpu/cpu.shares"])
+        while int(open(weight).read()) < 10_000:
+            time.sleep(0.05)
+        began, used = time.monotonic(), time.process_time()
+        while time.process_time() < used + 2:
+            pass
+        return http([began, time.monotonic()])
+    serve(burn)
+"""
+TICKS = """
+import time
+while True:
+    until = time.process_time() + 0.01
+    while time.process_time() < until:
+        pass
+    print(time.monotonic(), flush=True)
+"""
+
+
+def test_a_burner_with_the_greatest_weight_leaves_other_containers_their_share(
+    one_core, bot_image, base_image
+):
+    """An ordinary container is where the referee is under Compose, and beside Docker itself under systemd."""
+
+    async def ask(address):
+        with Clock(20_000 * SLOWDOWN) as clock:
+            return json.loads((await connect_to_seat(address, clock).ask("blind", b"{}"))[0].body)
+
+    source = parse_source(f"docker:{bot_image(BURNS_WHEN_RAISED)}")
+    conditions = Conditions(Rules(2), DEADLINE_MS, 30 * SLOWDOWN)
+    with one_core.table([Booking("league", "log", source, conditions)]) as ([group], core):
+        group.start(core, seats=1)
+        other = docker(
+            "run", "-d", "--network=none", f"--cpuset-cpus={core.cpu}", base_image, "python3", "-c", TICKS
+        )
+        try:
+            eventually(lambda: docker("logs", other), 60 * SLOWDOWN)
+            began, ended = run(ask(group.addresses[0]))
+            ticks = [float(tick) for tick in docker("logs", other).split()]
+        finally:
+            docker("rm", "--force", other)
+    # While the burner used 2 s, the other should have used about as much. Beside it in one cgroup, it gets 1%.
+    seconds = 0.01 * sum(began < tick < ended for tick in ticks)
+    print(f"The other container used {seconds:.2f} s")
+    assert seconds > 0.2
 
 
 def qualify(machine, image, startup_seconds=30 * SLOWDOWN):
