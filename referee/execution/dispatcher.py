@@ -18,6 +18,9 @@ from referee.league.planner import Planner
 GRACE_SECONDS = 2.0
 """How long a practice batch has to end its sets when its table is wanted. Then it is cut off."""
 
+Account = tuple[Hashable, ...]
+"""A group, or a group and one of its members."""
+
 
 class Rank(IntEnum):
     LEAGUE = 0
@@ -37,7 +40,7 @@ class Share:
     rank: Rank = Rank.LEAGUE
 
     @property
-    def accounts(self) -> tuple[tuple[Hashable, ...], ...]:
+    def accounts(self) -> tuple[Account, Account]:
         return (self.group,), (self.group, self.member)
 
 
@@ -84,7 +87,7 @@ class Dispatcher:
         """The requests that may be open at each URL."""
         self._wanted: Counter[str] = Counter()
         self._shares_changed = threading.Condition()
-        self._seconds_used: dict[tuple[Hashable, ...], float] = {}
+        self._seconds_used: dict[Account, float] = {}
         """By account. A team's outlasts its leagues, so that a new submission does not wipe it."""
 
     @property
@@ -94,14 +97,8 @@ class Dispatcher:
     def add(self, league: ActiveLeague) -> None:
         plan = league.planner.plan
         league.planner.arrange(self.executor.plan_memory(plan.entrants, plan.conditions))
-        # Time in which an account wanted no table is not saved up.
-        for level, account in enumerate(league.share.accounts):
-            rivals = [other.share.accounts[level] for other in self.leagues]
-            used = [self._seconds_used[rival] for rival in rivals if rival[:level] == account[:level]]
-            before = self._seconds_used.get(account, 0) if level else 0
-            self._seconds_used[account] = (
-                self._seconds_used[account] if account in rivals else max(before, min(used, default=0))
-            )
+        for account in league.share.accounts:
+            self._open_account(account)
         self.leagues.append(league)
 
     def remove(self, league: ActiveLeague) -> None:
@@ -152,6 +149,16 @@ class Dispatcher:
         for _ in range(self._reports.qsize()):
             self._receive(self._reports.get())
 
+    def _open_account(self, account: Account) -> None:
+        """It starts level with its rivals, so time in which it wanted no table is not saved up. A debt is kept."""
+        in_play = {account for league in self.leagues for account in league.share.accounts}
+        if account not in in_play:
+            rivals = {other: used for other, used in self._seconds_used.items() if other[:-1] == account[:-1]}
+            level = min(
+                (rivals[other] for other in in_play & rivals.keys()), default=max([0, *rivals.values()])
+            )
+            self._seconds_used[account] = max(level, rivals.get(account, 0))
+
     def _send_one(self, waiting: list[ActiveLeague]) -> bool:
         executor = self.executor
         offers = next((need for need in reversed(Need) if executor.can_take(need)), None)
@@ -182,7 +189,8 @@ class Dispatcher:
             last = a_league_waits and share.rank is Rank.CHALLENGE
             return last, tables[group], used[group], tables[member] / share.weight, used[member]
 
-        return sorted(waiting, key=turn)
+        newest_first = waiting[::-1]  # which decides a tie
+        return sorted(newest_first, key=turn)
 
     def _wind_down(self, waiting: list[ActiveLeague]) -> None:
         """End the batches that are no longer wanted, and the long ones while another league has no table."""
@@ -193,7 +201,7 @@ class Dispatcher:
                 (starved and now - out.sent_at > 2 * BATCH_SECONDS)
                 or out.league.stopping
                 or not out.league.planner.wants(out.batch)
-                or any(self._holds_up(out, league) for league in waiting)
+                or (out.league.share.rank and any(self._may_cut_off(league, out) for league in waiting))
             ):
                 out.winding_down_since = now
                 self.executor.wind_down(out.batch.id)
@@ -216,10 +224,13 @@ class Dispatcher:
                 self.executor.cancel(out.batch.id)
 
     def _may_cut_off(self, league: ActiveLeague, out: _Dispatched) -> bool:
-        has_just_come = not league.batches and league not in out.passed_over and not league.planner.paused
+        if self._holds_up(out, league):
+            return True
+        if league.batches or league in out.passed_over or league.planner.paused:
+            return False
         # A slow bot must get to finish a set, however often the others submit.
-        can_spare = out.league.batches > 1 or not out.league.cut_off
-        return self._holds_up(out, league) or (has_just_come and can_spare and self._full)
+        tables = sum(other.league is out.league and not other.cut_off for other in self._out.values())
+        return self._full and (tables > 1 or not out.league.cut_off)
 
     def _holds_up(self, out: _Dispatched, league: ActiveLeague) -> bool:
         """Whether this is a challenge's batch, with a table or a URL that a league wants."""

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, aliased
 from protocol.rules import Rules
 from referee.errors import Conflict, Forbidden, PikkError
 from referee.league.settings import Settings
-from referee.service.bots.versions import find_bot
+from referee.service.bots.versions import find_bot, is_sample
 from referee.service.challenges.opponents import check_playable, opponent_version, own_version, sample_version
 from referee.service.ladders.roster import find_ladder
 from referee.service.leagues.lineup import entries_of
@@ -84,7 +84,7 @@ def create_challenge(site: Site, actor: Actor, draft: ChallengeDraft) -> LeagueV
         if not actor.organiser:
             _check_rate(session, bot.team_id)
         league = League(
-            name=f"{bot.name} (version {ours.number}) v {theirs.bot.name} (version {theirs.number})",
+            name=f"{_label(ours)} v {_label(theirs)}",
             status=FIRST_STATUS,
             settings=settings,
             seeds=[fresh_seed()],
@@ -129,6 +129,10 @@ def list_challenges(site: Site, actor: Actor, paging: Paging) -> Page[ChallengeB
         )
     with site.database.read() as session:
         return newest_first(session, query, League.id, paging, lambda found: _brief(session, actor, found))
+
+
+def _label(version: Version) -> str:
+    return version.bot.name if is_sample(version.bot) else f"{version.bot.name} (version {version.number})"
 
 
 def _brief(session: Session, actor: Actor, league: League) -> ChallengeBrief:

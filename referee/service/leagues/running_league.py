@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from referee.execution.dispatcher import ActiveLeague, Share
 from referee.hosting.conditions import Conditions
 from referee.league.estimate import last_round_within
+from referee.league.pairings import rounds_a_pass
 from referee.league.plan import Format, Plan
 from referee.league.planner import Planner
 from referee.service.bots.versions import entrant_of
@@ -173,7 +174,12 @@ class RunningLeague(ActiveLeague):
                 self.planner.revise(
                     structs.replace(self.planner.plan, last_round=max(1, self.planner.highest_round))
                 )
+            plan = self.planner.plan
             last = last_round_within(self.planner, self._seconds, self._budget)
+            if plan.schedule.format == "round-robin":  # or rounds that it does not have would count as done
+                last = min(
+                    last, plan.seeds[-1][0] - 1 + plan.sets * rounds_a_pass(len(plan.names), plan.sides)
+                )
             if last != self.planner.plan.last_round:
                 self.planner.revise(structs.replace(self.planner.plan, last_round=last))
 

@@ -71,7 +71,7 @@ def _live(view: LadderView) -> Live:
     def link(name: str) -> str:
         return url_for("pages.ladder_bot", ladder_id=view.id, name=name)
 
-    results = pooled.ranking.once("page", lambda: _part("results")(view, standings, facts, link))
+    results = pooled.ranking.once("page", lambda: _part("results")(standings, facts, link))
     recent = list_leagues(site(), actor(), Paging(limit=RECENT_RUNS), view.id)
     return Live(
         _part("head")(view, standings, pooled.ranking.games, link),

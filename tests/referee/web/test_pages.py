@@ -239,7 +239,7 @@ def test_a_ladder_shows_its_standings_at_one_address(empty_site, mock_bot):
         site.enter("one", bot.url)
         eventually(lambda run=run: f"Practice, run {run}" in site.words("/live/ladders/1"))
         site.finished(run)
-    assert re.search("waiting for a new version.*Head to head.*is fixed at 1500", site.words("/ladders/1"))
+    assert re.search("waiting for a new version.*is fixed at 1500.*Head to head", site.words("/ladders/1"))
     assert site.links("/ladders/1/runs", r"/leagues/\d+") == ["/leagues/2", "/leagues/1"]
     assert "Version 2 in Practice, run 2" in site.words("/bots/one")
     assert "Version 1 in Practice, run 1" in site.words("/bots/one?league=1")

@@ -1,9 +1,11 @@
+from contextlib import closing
+
 import pytest
 
 from referee.errors import BadInput, Conflict, Forbidden
 from referee.hosting.sources import Source
 from referee.service.challenges.challenging import MOST_AN_HOUR, ChallengeDraft, create_challenge
-from tests.league_site import league_site  # noqa: F401
+from tests.league_site import LeagueSite, league_site  # noqa: F401
 
 PLAYABLE = Source("python", "bot.py")
 
@@ -28,7 +30,7 @@ def test_a_sample_bot_can_be_challenged_before_it_has_qualified(site):
     site.qualify_samples()
     site.calendar()
     assert [entry.name for entry in site.play_out(league).entries] == ["a", "heuristic (sample)"]
-    assert len(site.games(league)) == 4
+    assert (len(site.games(league)), site.view(league).rounds_done) == (4, 2)
 
 
 @pytest.mark.parametrize("players", [3, 4])
@@ -137,3 +139,14 @@ def test_a_challenge_with_a_damaged_upload_ends(site, ladder):
     site.damaged = {"b"}
     view = site.play_out(challenge(site, "a", "b"))
     assert view.status == "cancelled" and "the bot b cannot play" in view.note
+
+
+def test_a_ladder_and_its_challenges_work_on_postgresql(tmp_path, postgresql_url):
+    with closing(LeagueSite(tmp_path / "data", postgresql_url)) as site:
+        site.ladder()
+        for _ in range(2):
+            site.bot("a", "a", source=PLAYABLE)
+            site.settle()
+        assert [point["version"] for point in site.api("/ladders/1/bots/a/history")["history"]] == [1, 2]
+        assert site.play_out(challenge(site, "a", "a")).games_done == 4
+        assert "a (version 2) v a (version 1)" in site.words("/challenges", "a")

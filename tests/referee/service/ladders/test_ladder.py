@@ -90,6 +90,7 @@ def test_bots_of_one_team_never_meet(site, players):
     assert max(len(ours.intersection(game["seats"])) for game in games(site)) == 1
 
 
+@pytest.mark.slow
 def test_a_bot_whose_opponents_were_all_replaced_is_topped_up(site):
     site.bots("abcde")
     site.ladder(sets=2)
@@ -129,6 +130,7 @@ def test_an_opponent_that_is_replaced_is_no_longer_called(site):
     assert site.view(1).games_done == site.view(1).games_total
 
 
+@pytest.mark.slow
 def test_a_slow_bot_has_a_run_of_its_own_and_is_not_the_others_opponent(site):
     site.bots("abc")
     site.bot("slow", "slow", reply_ms=350)
@@ -166,6 +168,7 @@ def test_a_new_version_gets_a_table_while_a_slow_bot_holds_them_all(site):
 
 
 @pytest.mark.parametrize("trouble", ["down", "silent", "damaged"])
+@pytest.mark.slow
 def test_a_bot_that_cannot_play_neither_stops_the_ladder_nor_is_tried_for_ever(site, trouble):
     site.bots("abc")
     getattr(site, trouble).add("b")
