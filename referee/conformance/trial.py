@@ -1,9 +1,12 @@
 """Tries a bot in one seat: a hand and the awkward positions, at each table size that it declares."""
 
 import asyncio
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from secrets import token_hex
+
+from msgspec import structs
 
 from protocol.messages import Info
 from referee.conformance.steps import Examiner, Step, pace
@@ -37,6 +40,12 @@ class Trial:
     def failure(self) -> Step | None:
         return next((step for step in self.steps if step.problem), None)
 
+    @property
+    def failed_size(self) -> int | None:
+        """The table size of the request that the bot failed on, if it got as far as one."""
+        request = self.failure and self.failure.request
+        return int(json.loads(request[1])["rules"]["players"]) if request else None
+
     def add(self, step: Step) -> None:
         self.steps.append(step)
         self.on_step(step)
@@ -50,8 +59,12 @@ def try_bot(
     on_step: Callable[[Step], None] = lambda step: None,
     *,
     go_on: bool = False,
+    without: Collection[int] = (),
 ) -> Trial:
-    """Stops at the first failure, or with `go_on` only when the bot has ended or keeps failing to answer."""
+    """Stops at the first failure, or with `go_on` only when the bot has ended or keeps failing to answer.
+
+    The table sizes in `without` are not tried.
+    """
     trial = Trial(on_step)
     title = "It starts and answers GET /"
     try:
@@ -60,19 +73,33 @@ def try_bot(
                 group.start(core)
                 trial.info, instance = group.info, group.instances[0]
                 trial.add(Step(title))
-                run(_examine(trial, instance.address, group.info, conditions, go_on, instance, core))
+                run(
+                    _examine(
+                        trial,
+                        instance.address,
+                        _lacking(group.info, without),
+                        conditions,
+                        go_on,
+                        instance,
+                        core,
+                    )
+                )
                 core.release()
                 group.rest()
                 trial.seat_bytes = group.seat_bytes
         else:
             trial.info = greet_url(source, conditions)
             trial.add(Step(title))
-            run(_examine(trial, source.address, trial.info, conditions, go_on))
+            run(_examine(trial, source.address, _lacking(trial.info, without), conditions, go_on))
     except (StartRefused, BadInput) as refusal:
         trial.add(Step(title, str(refusal)))
     except BotDown as down:
         trial.add(Step(title, f"The bot {str(down).rstrip('.')}."))
     return trial
+
+
+def _lacking(info: Info, sizes: Collection[int]) -> Info:
+    return structs.replace(info, players=tuple(size for size in info.players if size not in sizes))
 
 
 async def _examine(

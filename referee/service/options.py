@@ -19,6 +19,7 @@ from referee.validation import check_name, whole_number
 MAX_HOSTS = 500
 MAX_REGISTRIES = 50
 MAX_QUOTA_MB = 10_000_000
+MAX_HOME_TEXT = 20_000
 
 
 class OptionChanges(Struct, forbid_unknown_fields=True):
@@ -31,6 +32,7 @@ class OptionChanges(Struct, forbid_unknown_fields=True):
     allowed_registries: list[str] | None = None
     runtime_image: str | None = None
     quota_mb: int | None = None
+    home_text: str | None = None
 
 
 def get_options(site: Site, actor: Actor) -> Options:
@@ -56,6 +58,10 @@ def change_options(site: Site, actor: Actor, changes: OptionChanges) -> Options:
             _check_runtime(runtime)
     if changes.quota_mb is not None:
         whole_number("quota_mb", changes.quota_mb, 1, MAX_QUOTA_MB)
+    if changes.home_text is not None:
+        new["home_text"] = text = changes.home_text.replace("\r\n", "\n")
+        if len(text) > MAX_HOME_TEXT:
+            raise BadInput(f"The home page's text can have at most {MAX_HOME_TEXT:,} characters.")
     with site.database.write() as session:
         row = session.get_one(SiteRow, 1)
         row.options = structs.replace(row.options, **new)

@@ -62,6 +62,10 @@ class Site:
 
         self.dispatcher: Dispatcher | None = None
         self.clustered = False
+        self.bot_memory: int | None = None
+        """The bytes that each hosted bot has, once the site's work has started."""
+        self.signed_in_teams: set[int] = set()
+        """Those whose first sign-in is known to be stored."""
         self._trouble = Trouble(clock)
         self.listeners: list[Callable[[], None]] = []
         self.rankings = RankingCache(self.database)

@@ -8,7 +8,7 @@ from flask_wtf.csrf import CSRFProtect  # type: ignore[import-untyped]
 
 from referee.report.pages import install
 from referee.service.site import Site
-from referee.web import auth, bodies, errors, rate_limits
+from referee.web import auditing, auth, bodies, errors, rate_limits
 from referee.web.blueprints import API, BLUEPRINTS
 from referee.web.body_limits import MAX_BODY
 
@@ -27,6 +27,7 @@ def create_app(site: Site) -> Flask:
     app.config.update(
         SECRET_KEY=site.secret,
         MAX_CONTENT_LENGTH=MAX_BODY,
+        MAX_FORM_MEMORY_SIZE=MAX_BODY,  # a roster's preview sends the file back in a field
         # Browsers share cookies among the ports of a host, so each site names its own.
         SESSION_COOKIE_NAME=f"pikk-{site.label[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
@@ -37,6 +38,7 @@ def create_app(site: Site) -> Flask:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     install(app.jinja_env)
     auth.install(app, site)
+    auditing.install(app)
     rate_limits.install(app)
     bodies.install(app)
     errors.install(app)

@@ -1,10 +1,14 @@
 """Who sent this request: a bearer token for the API, and a cookie for the pages."""
 
+from contextlib import suppress
+
 from flask import Flask, current_app, g, request, session
 from flask.sessions import SecureCookieSessionInterface
+from sqlalchemy.exc import DBAPIError
 
 from referee.errors import NotSignedIn
 from referee.service.people.access import VISITOR, Actor, identify
+from referee.service.people.teams import note_sign_in
 from referee.service.site import Site
 
 
@@ -25,6 +29,7 @@ def for_api() -> bool:
 def sign_in(token: str) -> None:
     """The cookie holds the token itself, so resetting a token ends its sign-ins."""
     g.actor = identify(site(), token)
+    _note_sign_in()
     session.clear()
     session.permanent = True
     session["token"] = token.strip()
@@ -61,3 +66,10 @@ def _identify() -> None:
             g.actor = identify(site(), token)
         except NotSignedIn:
             sign_out()
+    _note_sign_in()
+
+
+def _note_sign_in() -> None:
+    if (team_id := actor().team_id) is not None:
+        with suppress(DBAPIError):  # a team can still read while the disk is full
+            note_sign_in(site(), team_id)

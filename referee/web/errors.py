@@ -5,8 +5,10 @@ from flask_wtf.csrf import CSRFError  # type: ignore[import-untyped]
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from referee.errors import Conflict, DamagedUpload, Forbidden, NotFound, NotSignedIn, PikkError
+from referee.service.people.access import SEND_A_TOKEN
 from referee.service.periodic_task import storage_trouble
 from referee.web.auth import for_api, site
+from referee.web.pages.wording import reworded
 
 _STATUSES: dict[type[PikkError], int] = {
     NotSignedIn: 401,
@@ -22,11 +24,15 @@ def status_of(error: PikkError) -> int:
 
 
 def refusal(status: int, sentence: str) -> Response:
-    body = (
-        jsonify(error=sentence)
-        if for_api()
-        else render_template("error.html", status=status, sentence=sentence)
-    )
+    body: Response | str
+    if for_api() or (status == 401 and request.path == "/metrics"):
+        body = jsonify(error=sentence)
+    elif status == 401:
+        body = render_template(
+            "people/sign_in.html", why=sentence if sentence != SEND_A_TOKEN else None, needed=True
+        )
+    else:
+        body = reworded(render_template("error.html", status=status, sentence=sentence), sentence)
     response = make_response(body, status)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"

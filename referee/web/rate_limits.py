@@ -16,7 +16,7 @@ def _kind() -> str | None:
         return None
     if request.method not in ("GET", "HEAD", "OPTIONS"):
         return "write"
-    return "export" if request.path.endswith(".jsonl") else None
+    return "export" if request.path.endswith((".jsonl", "/archive.zip")) else None
 
 
 def install(app: Flask) -> None:

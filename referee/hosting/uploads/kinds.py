@@ -14,6 +14,7 @@ _NOT_TAKEN = {
     "a compiled program": rb"\x7fELF|MZ.{0,62}\0|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe",
     "a PDF": rb"%PDF-",
 }
+_NOTEBOOK = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(cells|metadata|nbformat|nbformat_minor)"\s*:')
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
@@ -35,6 +36,11 @@ def format_of(upload: Path) -> Literal["tar", "zip", "text"]:
             raise BadInput(f"The file is {what}: {_WHAT_TO_SEND}.")
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise BadInput("The file is UTF-16 text, which Python cannot run: save it as UTF-8.")
+    if _NOTEBOOK.match(head):
+        raise BadInput(
+            "The file is a Jupyter notebook: export it as a Python file, and send that. In Jupyter, choose "
+            "File, Save and Export Notebook As, Executable Script. In Colab, choose File, Download, Download .py."
+        )
     if _CONTROL.search(head):
         refuse_other_compression(head, "The file")
         raise BadInput(f"The file is binary data of an unknown kind: {_WHAT_TO_SEND}.")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from referee.hosting.machine import Machine
 from referee.service.bots import platform
 from referee.service.bots.retention import (
+    erase_logs,
     free_uploads,
     set_aside_unknown_logs,
     unknown_uploads,
@@ -45,6 +46,7 @@ class Cleaner:
             return
         self._changed, self._cleaned_at = False, now
         free_uploads(self._site)
+        erase_logs(self._site)
         _, reason = platform.platform_or_reason()
         if reason and reason != self._reason:
             log.warning(reason)

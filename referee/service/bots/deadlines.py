@@ -31,9 +31,7 @@ def missed_leagues(session: Session, version: Version) -> list[MissedLeague]:
         missed |= (
             just_closed & took_entries & League.id.not_in(entries.join(Bot).where(Bot.team_id == bot.team_id))
         )
-    query = select(League.id, League.name).where(
-        missed, League.ladder_id.is_(None), League.status != "cancelled"
-    )
+    query = select(League.id, League.name).where(missed, League.stands_alone, League.status != "cancelled")
     return [MissedLeague(row.id, row.name) for row in session.execute(query.order_by(League.id))]
 
 

@@ -4,7 +4,8 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import metadata
 
 from referee.errors import Conflict, RefereeFailure
 
@@ -57,3 +58,11 @@ def saved(image_id: str) -> Iterator[bytes]:
 
     with engine.our_failure("it saved the image"), closing(engine.connect(600)) as api:
         yield from api.get_image(image_id)
+
+
+@cache
+def default_libraries() -> dict[str, str]:
+    """What Python source can import on our own runtime, with each library's version."""
+    from referee.hosting.containers.runtime import _WANTED
+
+    return {name: metadata.version(name) for name in _WANTED}

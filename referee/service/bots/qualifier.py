@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
+from msgspec import Struct, structs
 from sqlalchemy import select, update
 
 from protocol.rules import Rules
@@ -19,11 +20,12 @@ from referee.hosting.conditions import Conditions
 from referee.hosting.containers.diagnosis import for_python_source
 from referee.hosting.machine import Machine
 from referee.hosting.sources import Source
+from referee.service.bots.conditions import contests_ahead, table_sizes_in_use
 from referee.service.bots.qualifying_queue import Queue, read_queue
 from referee.service.bots.versions import log_name, source_of
 from referee.service.periodic_task import in_thread, storage_trouble
 from referee.service.site import Site
-from referee.store.models import Ladder, League, Version
+from referee.store.models import Version
 
 log = logging.getLogger(__name__)
 
@@ -35,19 +37,25 @@ RETRY_SECONDS = (2, 15)
 REPLACED = "It was not checked, because a newer version replaced it and is ready."
 
 
+class Verdict(Struct):
+    trial: Trial
+    remark: str | None = None
+
+
 class Qualifier:
     def __init__(
         self,
         site: Site,
         dispatcher: Dispatcher,
         machine: Machine,
-        trial: Callable[[Source, str, Conditions, Machine], Trial] = try_bot,
+        trial: Callable[..., Trial] = try_bot,
         clock: Callable[[], float] = time.monotonic,
         start: Callable[[Callable[[], None]], object] = in_thread,
     ) -> None:
         self._site = site
         self._dispatcher = dispatcher
         self._machine = machine
+        site.bot_memory = machine.bot_memory
         self._trial = trial
         self._clock = clock
         self._start = start
@@ -97,9 +105,9 @@ class Qualifier:
 
     def _qualify(self, version: Version) -> None:
         try:
-            trial = self._attempt(version)
-            if trial and not self.stopping:  # stopping ends the bot too, which is not its fault
-                self._record(version, trial)
+            verdict = self._attempt(version)
+            if verdict and not self.stopping:  # stopping ends the bot too, which is not its fault
+                self._record(version, verdict)
         except Exception as error:
             self._retry_at[version.id] = self._clock() + RETRY_SECONDS[0]
             if not self.stopping:
@@ -109,13 +117,12 @@ class Qualifier:
                 del self._playing[version.id]
             self._site.changed()
 
-    def _attempt(self, version: Version) -> Trial | None:
+    def _attempt(self, version: Version) -> Verdict | None:
         """None if it is to be tried again. The tries are few, because an author and perhaps a league are waiting."""
         source = source_of(self._site, version)
-        conditions = Conditions(Rules(), self._deadline_ms(), trial=True)
         try:
             with nullcontext() if source.hosted else self._dispatcher.share_of(source):
-                return self._trial(source, log_name(version), conditions, self._machine)
+                return self._try_sizes(source, version)
         except DamagedUpload as damage:
             log.error("Version %d of %s cannot be checked. %s", version.number, version.bot.name, damage)
             return _not_run("The site's copy of the file is damaged or missing.")
@@ -130,19 +137,35 @@ class Qualifier:
             self._retry_at[version.id] = self._clock() + RETRY_SECONDS[failures]
             return None
 
-    def _deadline_ms(self) -> int:
-        """A bot that is written for a league with a long deadline must be able to qualify for it."""
+    def _try_sizes(self, source: Source, version: Version) -> Verdict:
+        """A fault at a table size that the site does not use costs the version only that size."""
         with self._site.database.read() as session:
-            coming = [
-                *session.scalars(select(League.settings).where(League.status == "open")),
-                *session.scalars(select(Ladder.settings).where(Ladder.next_at.is_not(None))),
-            ]
-        return max(
-            [self._site.options.qualifying_deadline_ms, *(settings.deadline_ms for settings in coming)]
-        )
+            deadlines = [contest.settings.deadline_ms for contest in contests_ahead(session)]
+            in_use = table_sizes_in_use(session)
+        # A bot that is written for a league with a long deadline must be able to qualify for it.
+        deadline_ms = max([self._site.options.qualifying_deadline_ms, *deadlines])
+        conditions = Conditions(Rules(), deadline_ms, trial=True)
+        failed: dict[int, str] = {}
+        while True:
+            trial = self._trial(
+                source, log_name(version), conditions, self._machine, without=frozenset(failed)
+            )
+            if not trial.info:
+                return Verdict(trial)
+            left, fault = [size for size in trial.info.players if size not in failed], trial.failure
+            if not fault and not left:  # it declared other sizes when it was started again
+                return Verdict(Trial(steps=[Step("", " ".join(failed.values()))]))
+            if not fault:
+                trial.info = structs.replace(trial.info, players=tuple(left))
+                return Verdict(trial, " ".join(failed.values()) or None)
+            size = trial.failed_size
+            if not size or size in in_use or {*left} == {size}:
+                return Verdict(trial)
+            failed[size] = f"It will not play with {size} players. {fault.problem}"
 
-    def _record(self, checked: Version, trial: Trial) -> None:
+    def _record(self, checked: Version, verdict: Verdict) -> None:
         """The verdict also holds for earlier copies of the same bot that still wait for one."""
+        trial = verdict.trial
         log.info("A version has its verdict", extra={"version_id": checked.id, "ready": not trial.failure})
         reason = trial.failure.problem if trial.failure else None
         if reason and checked.source.kind == "code":
@@ -151,7 +174,9 @@ class Qualifier:
         with self._site.database.write() as session:
             for version in session.scalars(waiting.where(Version.id <= checked.id)).all():
                 if _same_bot(version, checked):
-                    version.info, version.seat_bytes = trial.info, trial.seat_bytes
+                    # A version that is checked again may be in a league, which needs its `info`.
+                    version.info, version.seat_bytes = trial.info or version.info, trial.seat_bytes
+                    version.remark, version.recheck = verdict.remark, False
                     version.status, version.reason = "rejected" if reason else "ready", reason
                     version.reply_ms = None if reason else round(statistics.fmean(trial.seconds) * 1000, 3)
         self._failures.pop(checked.id, None)
@@ -162,6 +187,6 @@ def _same_bot(one: Version, other: Version) -> bool:
     return (one.bot_id, one.source, one.by_organiser) == (other.bot_id, other.source, other.by_organiser)
 
 
-def _not_run(cause: str) -> Trial:
+def _not_run(cause: str) -> Verdict:
     problem = f"The site could not run this version, which is not the bot's fault. {cause}"
-    return Trial(steps=[Step("", f"{problem} Tell the organiser, and submit it again.")])
+    return Verdict(Trial(steps=[Step("", f"{problem} Tell the organiser, and check it again.")]))

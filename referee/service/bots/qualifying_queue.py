@@ -16,7 +16,8 @@ class Queue(Struct):
     urgent: list[Version]
     """A closed league may have to field these, and cannot start until it knows."""
     due: list[Version]
-    """Each is its bot's newest version that was not rejected, now or when a ladder's run closed."""
+    """Each is its bot's newest version that was not rejected, now or when a ladder's run closed, or
+    is to be checked again."""
     replaced: list[Version]
     """A newer version is ready wherever these could have played."""
 
@@ -28,11 +29,11 @@ def read_queue(session: Session) -> Queue:
     by_bot: defaultdict[int, list[Version]] = defaultdict(list)
     for version in session.scalars(candidates.order_by(Version.id.desc())):
         by_bot[version.bot_id].append(version)
-    closed = select(Entry.bot_id, League.closes_at, League.ladder_id).join(League)
+    closed = select(Entry.bot_id, League.closes_at, League.stands_alone.label("stands_alone")).join(League)
     closes: defaultdict[int, list[tuple[datetime, bool]]] = defaultdict(list)
     for row in session.execute(closed.where(League.status == "open", League.closes_at <= now())):
-        # A ladder closes so often that its runs must not let a team jump the queue.
-        closes[row.bot_id].append((row.closes_at, row.ladder_id is None))
+        # Ladders' runs and challenges close so often that they must not let a team jump the queue.
+        closes[row.bot_id].append((row.closes_at, bool(row.stands_alone)))
 
     queue = Queue([], [], [])
     for bot_id, versions in by_bot.items():
@@ -47,7 +48,7 @@ def read_queue(session: Session) -> Queue:
         for version in versions:
             if version in urgent:
                 queue.urgent.append(version)
-            elif version in due:
+            elif version in due or (version.recheck and version.status == "checking"):
                 queue.due.append(version)
             elif version not in possible and version.status == "checking":
                 queue.replaced.append(version)

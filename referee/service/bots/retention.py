@@ -5,12 +5,14 @@ import re
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
+from referee.hosting.log import log_path
 from referee.hosting.sources import Source
+from referee.service.bots.versions import log_name
 from referee.service.leagues.eligibility import newest_versions
 from referee.service.leagues.lineup import entries_of
 from referee.service.site import Site
 from referee.store.columns import now
-from referee.store.models import Bot, Entry, League, Version
+from referee.store.models import Bot, Entry, League, Team, Version
 
 
 def charges(session: Session, team_id: int | None) -> dict[str, int]:
@@ -32,8 +34,8 @@ def free_uploads(site: Site) -> None:
     A file that the database does not know is never deleted: the database may be an old backup, or another site's.
     """
     with site.uploads.deleting() as delete, site.database.write() as session:
-        # A finished league can be given more sets, unless it is a ladder's run.
-        in_leagues = select(Entry.version_id).join(League).where(League.ladder_id.is_(None))
+        # A finished league can be given more sets, unless it is a ladder's run or a challenge.
+        in_leagues = select(Entry.version_id).join(League).where(League.stands_alone)
         needed = _current(session) | {*session.scalars(in_leagues.distinct())}
         kept, spent = set(), set()
         for id_, source in _stored(session).items():
@@ -45,9 +47,21 @@ def free_uploads(site: Site) -> None:
         delete(spent - kept)  # before the commit, so that a crash leaves the rest for the next cleaning
 
 
+def stored_digests(session: Session) -> set[str]:
+    return {source.value for source in _stored(session).values()}
+
+
+def erase_logs(site: Site) -> None:
+    """Those of deleted teams. A bot that was in play at the deletion may have written its log again."""
+    query = select(Version).join(Version.bot).join(Bot.team).where(Team.deleted)
+    with site.database.read() as session:
+        for version in session.scalars(query):
+            log_path(site.logs, log_name(version)).unlink(missing_ok=True)
+
+
 def unknown_uploads(site: Site) -> set[str]:
     with site.database.read() as session:
-        return site.uploads.digests() - {source.value for source in _stored(session).values()}
+        return site.uploads.digests() - stored_digests(session)
 
 
 def set_aside_unknown_logs(site: Site) -> None:
@@ -65,11 +79,16 @@ def _stored(session: Session) -> dict[int, Source]:
 
 
 def _current(session: Session) -> set[int | None]:
-    """The ids of the versions that are being checked, are their bots' newest, or have a league to finish."""
+    """The ids of the versions that are being checked, are their bots' newest or chosen, or have a league to finish."""
     newest = select(func.max(Version.id)).where(Version.status == "ready").group_by(Version.bot_id)
     playing = select(Entry.version_id).join(League).where(League.ended_at.is_(None))
     current = or_(Version.status == "checking", Version.id.in_(newest), Version.id.in_(playing))
     ids: set[int | None] = {*session.scalars(select(Version.id).where(current))}
+    for bot in session.scalars(select(Bot).where(Bot.choices.is_not(None))):
+        if number := bot.choice().version:
+            ids.add(
+                session.scalar(select(Version.id).where(Version.bot_id == bot.id, Version.number == number))
+            )
     for league in session.scalars(select(League).where(League.status == "open", League.closes_at <= now())):
         bots = [entry.bot_id for entry in entries_of(session, league.id)]
         ids |= {

@@ -21,8 +21,10 @@ from referee.service.bots import platform, versions
 from referee.service.bots.deadlines import MissedLeague, missed_leagues, warning_of
 from referee.service.bots.retention import charges, free_uploads
 from referee.service.bots.versions import BotView, Submission
+from referee.service.leagues.eligibility import is_stand_in
 from referee.service.people.access import Actor, need_sign_in
 from referee.service.site import Site
+from referee.store.models import Version
 from referee.validation import check_name
 
 MAX_UPLOAD = MAX_BYTES
@@ -42,7 +44,7 @@ class UploadTerms(Struct):
 
 
 class Submitted(BotView):
-    """A new version. `warning` is a sentence that names the leagues which it came too late for."""
+    """A new version. `warning` says where it will not play, and why."""
 
     missed_leagues: list[MissedLeague]
     warning: str | None
@@ -88,7 +90,7 @@ def source_file(site: Site, actor: Actor, name: str, number: int | None) -> tupl
         version = versions.find_version(session, name, number)
     if not actor.owns(version.bot.team_id):
         raise Forbidden("Only a bot's team and the organiser can download its source.")
-    if version.source.kind != "code":
+    if version.source.kind != "code" or not version.size:
         raise NotFound(f"Version {version.number} of {version.bot.name} has no Python source here.")
     path = site.uploads.checked(version.source.value)
     stem = re.sub(r"[^\w-]+", "-", version.bot.name)
@@ -177,7 +179,19 @@ def _add(
     version.created_at = arrived
     missed = missed_leagues(session, version)
     view = structs.asdict(versions.view_of(version, actor))
-    return Submitted(**view, missed_leagues=missed, warning=warning_of(missed))
+    warning = " ".join(filter(None, [warning_of(missed), _why_idle(session, version)]))
+    return Submitted(**view, missed_leagues=missed, warning=warning or None)
+
+
+def _why_idle(session: Session, version: Version) -> str | None:
+    choice = version.bot.choice()
+    if choice.retired:
+        return "The bot is retired, so this version does not play until you bring the bot back on its page."
+    if choice.version:
+        return f"Version {choice.version} was chosen to play, and still does. Change that on the bot's page."
+    if is_stand_in(session, version):
+        return "A copy of a sample bot does not take the place of your own versions, so it will not play."
+    return None
 
 
 def _megabytes(size: int) -> str:

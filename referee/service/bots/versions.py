@@ -15,7 +15,7 @@ from referee.service.paging import MAX_ID, Page, Paging, newest_first
 from referee.service.people.access import ORGANISER, Actor, key_of, need_reader, need_sign_in
 from referee.service.people.teams import find_team
 from referee.service.site import Site
-from referee.store.models import Bot, BotStatus, Version
+from referee.store.models import Bot, BotStatus, Team, Version
 
 MAX_BOTS_A_TEAM = 200
 SAMPLE_SUFFIX = " (sample)"
@@ -32,7 +32,7 @@ class Submission(Struct, forbid_unknown_fields=True):
 
 
 class BotView(Struct):
-    """One version of a bot. `source` and `reason` are None for all but its owner and the organiser."""
+    """One version of a bot. `source`, `reason` and `remark` are None for all but its owner and the organiser."""
 
     name: str
     version: int
@@ -46,6 +46,11 @@ class BotView(Struct):
     mine: bool
     source: str | None
     reason: str | None
+    remark: str | None
+    """Why a ready version does not play at a table size that it declares."""
+    active_version: int | None
+    """The version that its team chose to play with. None for the newest."""
+    retired: bool
 
 
 def named_source(site: Site, actor: Actor, submission: Submission) -> Source:
@@ -71,11 +76,15 @@ def check_claim(
     if key_of(name).endswith(SAMPLE_SUFFIX):
         raise BadInput(f'Names that end in "{SAMPLE_SUFFIX.strip()}" are kept for the sample bots.')
     team_id = actor.team_id if team_name is None else find_team(session, team_name).id
+    if team_id and session.get_one(Team, team_id).deleted:  # while its upload was being unpacked
+        raise NotFound("The team was deleted.")
     if not actor.owns(team_id):
         raise Forbidden("Only the organiser can enter a bot for another team.")
     if bot := session.scalar(select(Bot).where(Bot.key == key_of(name))):
         if bot.team_id == team_id:
             return bot, team_id
+        if bot.team and bot.team.deleted:
+            raise Conflict(f"The name {bot.name} stands in a deleted team's results: choose another.")
         # The organiser too must say whose bot is meant, or a slip would replace a team's entry.
         if actor.organiser:
             owner = f"the team {bot.team.name}: name that team" if bot.team else "you: leave the team out"
@@ -122,17 +131,24 @@ def get_bot(site: Site, actor: Actor, name: str, number: int | None = None) -> B
         return view_of(find_version(session, name, number), actor)
 
 
-def list_bots(site: Site, actor: Actor, paging: Paging, mine: bool = False) -> Page[BotView]:
+def list_bots(
+    site: Site, actor: Actor, paging: Paging, mine: bool = False, team: str | None = None
+) -> Page[BotView]:
     """The newest version of each bot."""
     need_reader(site, actor)
     later = aliased(Version)
     query = select(Version).where(
-        ~select(later.id).where(later.bot_id == Version.bot_id, later.number > Version.number).exists()
+        ~select(later.id).where(later.bot_id == Version.bot_id, later.number > Version.number).exists(),
+        Version.bot_id.not_in(select(Bot.id).join(Bot.team).where(Team.deleted)),
     )
     if mine:
         need_sign_in(actor)
         query = query.where(Version.bot_id.in_(select(Bot.id).where(Bot.team_id == actor.team_id)))
     with site.database.read() as session:
+        if team is not None:
+            query = query.where(
+                Version.bot_id.in_(select(Bot.id).where(Bot.team_id == find_team(session, team).id))
+            )
         return newest_first(session, query, Version.id, paging, lambda version: view_of(version, actor))
 
 
@@ -186,7 +202,7 @@ def entrant_of(site: Site, version: Version) -> Entrant:
 
 def view_of(version: Version, actor: Actor) -> BotView:
     bot = version.bot
-    mine = actor.owns(bot.team_id)
+    mine, choice = actor.owns(bot.team_id), bot.choice()
     return BotView(
         name=bot.name,
         version=version.number,
@@ -198,8 +214,11 @@ def view_of(version: Version, actor: Actor) -> BotView:
         reply_ms=version.reply_ms,
         submitted_at=version.created_at,
         mine=mine,
-        source=version.source.shown if mine else None,
+        source=version.source.shown if mine and not (bot.team and bot.team.deleted) else None,
         reason=version.reason if mine else None,
+        remark=version.remark if mine else None,
+        active_version=choice.version,
+        retired=choice.retired,
     )
 
 

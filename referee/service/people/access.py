@@ -16,14 +16,23 @@ from referee.store.columns import now
 from referee.store.models import Team, Token
 
 LINK_LIFE = timedelta(days=30)
+SEND_A_TOKEN = "Sign in, or send your token as Authorization: Bearer TOKEN."
 
-Role = Literal["organiser", "team", "invitation", "worker", "metrics"]
+Role = Literal["organiser", "assistant", "team", "invitation", "worker", "metrics"]
 
 
 class Actor(Struct, frozen=True):
     organiser: bool = False
     team_id: int | None = None
     name: str | None = None
+    assistant: bool = False
+    """An assistant counts as `organiser` too."""
+
+    @property
+    def role(self) -> str:
+        if self.organiser:
+            return "assistant" if self.assistant else "organiser"
+        return "team" if self.signed_in else "visitor"
 
     @property
     def signed_in(self) -> bool:
@@ -40,13 +49,19 @@ ORGANISER = Actor(organiser=True, name="Organiser")
 
 def need_sign_in(actor: Actor) -> None:
     if not actor.signed_in:
-        raise NotSignedIn("Sign in, or send your token as Authorization: Bearer TOKEN.")
+        raise NotSignedIn(SEND_A_TOKEN)
 
 
 def need_organiser(actor: Actor) -> None:
     need_sign_in(actor)
     if not actor.organiser:
         raise Forbidden("Only the organiser can do this.")
+
+
+def need_organiser_in_person(actor: Actor) -> None:
+    need_organiser(actor)
+    if actor.assistant:
+        raise Forbidden("Only the organiser can do this, and not an assistant.")
 
 
 def need_reader(site: Site, actor: Actor) -> None:
@@ -65,11 +80,23 @@ def _hash(token: str) -> str:
 
 
 def issue_token(
-    session: Session, role: Role, team_id: int | None = None, life: timedelta | None = None
+    session: Session,
+    role: Role,
+    team_id: int | None = None,
+    life: timedelta | None = None,
+    assistant: str | None = None,
 ) -> str:
     # Hexadecimal, because a token that began with "-" would read as an option or a spreadsheet's formula.
     token = f"pikk_{secrets.token_hex(20)}"
-    session.add(Token(hash=_hash(token), role=role, team_id=team_id, expires_at=life and now() + life))
+    session.add(
+        Token(
+            hash=_hash(token),
+            role=role,
+            team_id=team_id,
+            assistant=assistant,
+            expires_at=life and now() + life,
+        )
+    )
     return token
 
 
@@ -87,6 +114,8 @@ def identify(site: Site, token: str) -> Actor:
         found = find_token(session, token)
         if found and found.role == "organiser":
             return ORGANISER
+        if found and found.role == "assistant":
+            return Actor(organiser=True, name=found.assistant, assistant=True)
         if found and found.role == "team":
             return Actor(team_id=found.team_id, name=session.get_one(Team, found.team_id).name)
     raise NotSignedIn("That token is not known here. The organiser can give you a new one.")

@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import BigInteger, ForeignKey, Text, UniqueConstraint
+from msgspec import Struct
+from sqlalchemy import BigInteger, ForeignKey, Text, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from protocol.messages import Info
@@ -15,6 +16,15 @@ from referee.store.models.people import Team
 BotStatus = Literal["checking", "ready", "rejected"]
 
 
+class Choice(Struct, frozen=True):
+    """What a team chose for its bot, from one moment on."""
+
+    at: datetime
+    version: int | None = None
+    """The number of the version that plays. None for the newest."""
+    retired: bool = False
+
+
 class Bot(Base):
     __tablename__ = "bots"
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -23,6 +33,12 @@ class Bot(Base):
     team_id: Mapped[int | None] = mapped_column(ForeignKey("teams.id"), index=True)
     """None for the organiser's own."""
     team: Mapped[Team | None] = relationship(lazy="joined")
+    choices: Mapped[list[Choice] | None] = mapped_column(Json(list[Choice]))
+    """Oldest first. A league goes by the one that stood at its closing time."""
+
+    def choice(self, at: datetime | None = None) -> Choice:
+        made = [choice for choice in self.choices or () if not at or choice.at <= at]
+        return made[-1] if made else Choice(now())
 
 
 class Version(Base):
@@ -36,6 +52,10 @@ class Version(Base):
     by_organiser: Mapped[bool]
     status: Mapped[BotStatus] = mapped_column(Text, default="checking", index=True)
     reason: Mapped[str | None]
+    remark: Mapped[str | None]
+    """Why a ready version cannot play at a table size that it declares."""
+    recheck: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Somebody asked for a second check, so it gets one even if a newer version is ready."""
     info: Mapped[Info | None] = mapped_column(Json(Info))
     reply_ms: Mapped[float | None]
     seat_bytes: Mapped[int] = mapped_column(BigInteger, default=0)

@@ -21,6 +21,8 @@ class Options(Struct, frozen=True):
     runtime_image: str = ""
     """What uploaded Python source runs on. Empty for our own kit with NumPy."""
     quota_mb: int = 10_000
+    home_text: str = ""
+    """Markdown for the top of the home page."""
 
 
 class SiteRow(Base):

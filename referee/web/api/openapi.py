@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from referee.service.paging import DEFAULT_LIMIT, MAX_ID, MAX_LIMIT
 from referee.web.api.reading import plain_type
-from referee.web.api.routes import JSON, PREFIX, ROUTES, Route, route
+from referee.web.api.routes import JSON, PREFIX, ROUTES, XLSX, Route, route
 
 Json = dict[str, Any]
 
@@ -25,7 +25,7 @@ _WHO = {
     "anyone": "Needs no token.",
     "reader": "Needs no token, unless the site requires sign-in.",
     "team": "Needs a team's token or the organiser's.",
-    "organiser": "Needs the organiser's token.",
+    "organiser": "Needs the organiser's token or an assistant's.",
 }
 _REFUSALS = {
     "400": "The body or the query cannot be used.",
@@ -102,6 +102,8 @@ def _operation(declared: Route, schemas: dict[Any, Json]) -> Json:
         "responses": {str(declared.status): success}
         | {status: {"$ref": f"#/components/responses/{status}"} for status in refusals},
     }
+    if "dry_run" in declared.in_query:
+        operation["responses"]["200"] = success | {"description": "A dry run."}
     file = {"type": "string", "format": "binary"}
     if declared.upload:
         fields = {"name": _PLAIN[str], "team": _PLAIN[str], "file": file}
@@ -116,7 +118,11 @@ def _operation(declared: Route, schemas: dict[Any, Json]) -> Json:
         }
     elif declared.body is bytes:
         form = {"type": "object", "properties": {"file": file}, "required": ["file"]}
-        content = {"text/csv": {"schema": {"type": "string"}}, "multipart/form-data": {"schema": form}}
+        content = {
+            "text/csv": {"schema": {"type": "string"}},
+            XLSX: {"schema": file},
+            "multipart/form-data": {"schema": form},
+        }
         operation["requestBody"] = {"required": True, "content": content}
     elif declared.body:
         operation["requestBody"] = {"required": True, "content": {JSON: {"schema": schemas[declared.body]}}}

@@ -19,6 +19,7 @@ from referee.web.auth import actor, site
 
 PREFIX = "/api/v1"
 JSON = "application/json"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 Who = Literal["anyone", "reader", "team", "organiser"]
 """A reader is anyone, unless the site requires sign-in. The organiser can do all that a team can."""
@@ -55,7 +56,7 @@ def route(
     A parameter named in `path` comes from there. `body` is a Struct, or bytes for a file. `upload` is a
     large file that may come with the Struct. `paging` is the cursor and the limit. Any other comes from
     the query. The return type is the reply's, and a handler that makes its own Response gives `media` or
-    `reply` instead.
+    `reply` instead. A `dry_run` creates nothing, so its status is 200.
     """
 
     def declare(handler: Handler) -> Handler:
@@ -117,7 +118,7 @@ def _answer(declared: Route, given: dict[str, Any]) -> Response:
     if isinstance(result, Response):
         return result
     content = b"" if result is None else msgspec.json.encode(result) + b"\n"
-    return Response(content, declared.status, mimetype=JSON)
+    return Response(content, 200 if given.get("dry_run") else declared.status, mimetype=JSON)
 
 
 def _limit() -> int:

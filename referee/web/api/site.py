@@ -16,7 +16,8 @@ class Health(Struct):
 
 
 class Me(Struct):
-    role: Literal["organiser", "team"]
+    role: str
+    """organiser, assistant or team."""
     name: str | None
 
 
@@ -31,7 +32,7 @@ def get_health() -> Health:
 @route("GET", "/me", "team")
 def get_me() -> Me:
     """Whose token this is."""
-    return Me("organiser" if actor().organiser else "team", actor().name)
+    return Me(actor().role, actor().name)
 
 
 @route("GET", "/options", "organiser")

@@ -5,7 +5,7 @@ from typing import IO
 from flask import Response, send_file
 from msgspec import Struct
 
-from referee.service.bots import uploads, versions
+from referee.service.bots import choices, uploads, versions
 from referee.service.bots.versions import BotView, Submission
 from referee.service.paging import Page, Paging
 from referee.service.results import queries
@@ -40,6 +40,18 @@ def list_bots(paging: Paging, mine: bool = False) -> Page[BotView]:
 def get_bot(name: str, version: int | None = None) -> BotView:
     """A bot's newest version, or the one asked for. Only its team and the organiser get `source` and `reason`."""
     return versions.get_bot(site(), actor(), name, version)
+
+
+@route("PATCH", "/bots/{name}", "team")
+def change_bot(name: str, body: choices.BotChanges) -> BotView:
+    """Choose the version that plays, or retire the bot. A league whose entries have closed is not affected."""
+    return choices.change_bot(site(), actor(), name, body)
+
+
+@route("POST", "/bots/{name}/check", "team")
+def check_again(name: str, version: int | None = None) -> BotView:
+    """Give the newest version, or the one asked for, another qualifying game."""
+    return choices.check_again(site(), actor(), name, version)
 
 
 @route("GET", "/bots/{name}/versions", "reader")

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from referee.errors import Conflict
 from referee.service.bots.uploads import source_file
 from referee.service.bots.versions import BotView, get_bot, list_bots, list_versions, read_log
+from referee.service.leagues.eligibility import playing_versions
 from referee.service.leagues.views import get_league
 from referee.service.paging import Paging
 from referee.service.results.queries import get_ranking, get_statistics, list_faults, list_showings
@@ -44,6 +45,7 @@ def bot(name: str) -> str:
     return render_template(
         "bots/bot.html",
         bot=view,
+        playing=playing_versions(site(), [view.name]).get(view.name),
         live=_live(view),
         league=league,
         statistics=statistics,

@@ -1,5 +1,6 @@
 """What the forms share: reading what was typed, and answering with a page, a refusal or a redirect."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ from referee.errors import PikkError
 from referee.service.paging import MAX_LIMIT, Page, Paging
 from referee.validation import typed_value
 from referee.web.errors import status_of
+from referee.web.pages.wording import reworded
 
 Item = TypeVar("Item")
 
@@ -44,7 +46,16 @@ def every(listing: Callable[[Paging], Page[Item]]) -> list[Item]:
 
 def show(template: str, refusal: PikkError | None = None, **values: object) -> Response:
     page = render_template(template, refusal=refusal, **values)
+    for error in (refusal, *values.values()):
+        if isinstance(error, PikkError):
+            page = reworded(page, str(error))
     return make_response(page, status_of(refusal) if refusal else 200)
+
+
+@blueprint.app_template_global()
+def under_compose() -> bool:
+    """Our Compose file sets this variable."""
+    return "PIKK_SOCKET_VOLUME" in os.environ
 
 
 def go_to(endpoint: str, **values: Any) -> Response:

@@ -7,12 +7,12 @@ from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from flask import Response, render_template
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 from msgspec import Struct
 
 from referee.errors import NotFound
+from referee.web.pages.markdown import parser, render
 from referee.web.pages.routing import blueprint
 
 _ADDRESSES = {"rules.md": "/rules", "protocol.md": "/protocol"}
@@ -43,7 +43,7 @@ def schema(name: str) -> Response:
 
 
 def render_chapter(text: str) -> Chapter:
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    markdown = parser()
     tokens = markdown.parse(text)
     sections = []
     for token, following in pairwise(tokens):
@@ -53,15 +53,9 @@ def render_chapter(text: str) -> Chapter:
             anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
             token.attrSet("id", anchor)
             sections.append((token.tag, anchor, heading))
-        # A table's alignment comes as an inline style, which the Content-Security-Policy refuses.
-        if token.attrs.pop("style", None) == "text-align:right":
-            token.attrSet("class", "number")
         _redirect_links(token.children or [])
-    html = markdown.renderer.render(tokens, markdown.options, {})
-    html = html.replace("<table>", '<div class="wide"><table>').replace("</table>", "</table></div>")
-    return Chapter(
-        sections[0][2], [(anchor, heading) for tag, anchor, heading in sections if tag == "h2"], Markup(html)
-    )
+    listed = [(anchor, heading) for tag, anchor, heading in sections if tag == "h2"]
+    return Chapter(sections[0][2], listed, render(markdown, tokens))
 
 
 def _redirect_links(tokens: list[Token]) -> None:

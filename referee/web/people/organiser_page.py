@@ -1,13 +1,11 @@
-"""The organiser's page: teams, the roster, invitations and the site's options."""
-
-from base64 import b64encode
+"""The organiser's pages: the overview of teams, the site's options, assistants and the audit log."""
 
 from flask import Response, flash, request, url_for
 
 from referee.errors import PikkError
-from referee.report.spreadsheet import as_spreadsheet
 from referee.service import options
-from referee.service.people import teams
+from referee.service.people import assistants, audit, teams
+from referee.service.people.overview import get_overview
 from referee.web.auth import actor, site
 from referee.web.pages.form_fields import asked_page, blueprint, go_to, show, text, ticked, value
 
@@ -23,19 +21,6 @@ def add_team() -> Response:
         return show("people/credentials.html", team=teams.create_team(site(), actor(), text("name")))
     except PikkError as refusal:
         return _page(refusal)
-
-
-@blueprint.post("/organiser/roster")
-def import_roster() -> Response:
-    upload = request.files.get("roster")
-    try:
-        imported = teams.import_roster(site(), actor(), upload.read() if upload else b"")
-    except PikkError as refusal:
-        return _page(refusal)
-    rows = [(team.name, sign_in_link(team.token), team.token) for team in imported.created]
-    # The tokens are not kept, so there is no later request that could fetch them: the file is in the page.
-    sheet = b64encode(as_spreadsheet(["team", "sign_in_link", "token"], rows)).decode()
-    return show("people/roster.html", imported=imported, download=f"data:text/csv;base64,{sheet}")
 
 
 @blueprint.post("/organiser/invitations")
@@ -62,23 +47,63 @@ def change_options() -> Response:
         runtime_image=text("runtime_image"),
         quota_mb=value("quota_mb"),
     )
+    return _save(changes, "The options are saved.")
+
+
+@blueprint.post("/organiser/home-text")
+def change_home_text() -> Response:
+    return _save(options.OptionChanges(home_text=text("home_text")), "The home page's text is saved.")
+
+
+@blueprint.get("/organiser/site")
+def site_options() -> Response:
+    return _site_page()
+
+
+@blueprint.post("/organiser/assistants")
+def add_assistant() -> Response:
+    try:
+        added = assistants.add_assistant(site(), actor(), text("assistant"))
+    except PikkError as refusal:
+        return _site_page(refusal)
+    return show("people/credentials.html", team=added, assistant=True)
+
+
+@blueprint.post("/organiser/assistants/revoke")
+def revoke_assistant() -> Response:
+    assistants.revoke_assistant(site(), actor(), text("assistant"))
+    flash("The assistant's token no longer works.")
+    return go_to("forms.site_options")
+
+
+@blueprint.get("/organiser/audit")
+def audit_log() -> Response:
+    return show(
+        "people/audit.html", log=audit.list_audit(site(), actor(), asked_page(), request.args.get("search"))
+    )
+
+
+def _save(changes: options.OptionChanges, success: str) -> Response:
     try:
         options.change_options(site(), actor(), changes)
     except PikkError as refusal:
-        return _page(refusal)
-    flash("The options are saved.")
-    return go_to("forms.organiser")
+        return _site_page(refusal)
+    flash(success)
+    return go_to("forms.site_options")
 
 
-@blueprint.app_template_global()
-def sign_in_link(token: str) -> str:
-    return url_for("forms.sign_in_by_link", token=token, _external=True)
+def _site_page(refusal: PikkError | None = None) -> Response:
+    return show(
+        "people/site.html",
+        refusal,
+        options=options.get_options(site(), actor()),
+        assistants=[] if actor().assistant else assistants.list_assistants(site(), actor()),
+    )
 
 
 def _page(refusal: PikkError | None = None) -> Response:
-    return show(
-        "people/organiser.html",
-        refusal,
-        options=options.get_options(site(), actor()),
-        teams=teams.list_teams(site(), actor(), asked_page()),
+    overview = get_overview(
+        site(), actor(), asked_page(), request.args.get("search"), request.args.get("only")
     )
+    names = teams.team_names(site(), actor()) if overview.without_team else []
+    return show("people/organiser.html", refusal, overview=overview, teams=names)

@@ -1,4 +1,4 @@
-"""A team's own page: its bots, submitting one, the leagues that it can enter, and its token."""
+"""A team's own page: what to do next, its results, its bots, the leagues that it can enter, and its token."""
 
 from typing import IO
 
@@ -7,20 +7,26 @@ from flask import Response, flash, request
 from referee.errors import BadInput, PikkError
 from referee.hosting.sources import SAMPLES
 from referee.service.bots import uploads, versions
+from referee.service.leagues.eligibility import playing_versions
 from referee.service.leagues.views import get_league, list_leagues
 from referee.service.people import teams
 from referee.service.people.access import need_sign_in
+from referee.service.people.team_results import team_results
 from referee.web import auth
 from referee.web.auth import actor, site
 from referee.web.bodies import arrived
 from referee.web.pages.form_fields import asked_page, blueprint, every, go_to, show, text
 
 
-@blueprint.route("/team", methods=["GET", "POST"])
+@blueprint.get("/team")
 def team() -> Response:
     need_sign_in(actor())
-    if request.method != "POST":
-        return _page()
+    return _page()
+
+
+@blueprint.post("/team")
+def submit_bot() -> Response:
+    need_sign_in(actor())
     try:
         bot = uploads.submit(site(), actor(), _submission(), _file(), arrived())
     except PikkError as refusal:
@@ -61,13 +67,17 @@ def _file() -> IO[bytes] | None:
 def _page(refusal: PikkError | None = None) -> Response:
     organiser = actor().organiser
     leagues = every(lambda paging: list_leagues(site(), actor(), paging))
+    bots = versions.list_bots(site(), actor(), asked_page(), mine=not organiser)
+    names = [bot.name for bot in bots.items]
     return show(
         "people/team.html",
         refusal,
-        bots=versions.list_bots(site(), actor(), asked_page(), mine=not organiser),
+        bots=bots,
+        playing=playing_versions(site(), names),
+        results=None if organiser else team_results(site(), actor(), names),
         samples=SAMPLES,
         room=uploads.get_terms(site(), actor()),
         takes_urls=organiser or bool(site().options.allowed_networks),
         leagues=[get_league(site(), actor(), league.id) for league in leagues if league.taking_entries],
-        teams=every(lambda paging: teams.list_teams(site(), actor(), paging)) if organiser else [],
+        teams=teams.team_names(site(), actor()) if organiser else [],
     )

@@ -48,6 +48,10 @@
     pause(5000).then(() => (form.ariaBusy = null));
   });
 
+  for (const menu of all("[data-previews] select")) {
+    menu.addEventListener("change", () => menu.form.requestSubmit(menu.form.elements.preview));
+  }
+
   for (const line of all("[data-estimate]")) {
     const form = line.closest("form");
     let asked = 0;

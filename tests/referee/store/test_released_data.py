@@ -150,6 +150,7 @@ def test_a_site_of_revision_0001_opens_whole(serve, tmp_path, request, kind):
     assert site.get("/leagues/1/bots/b/statistics")["faults"] == {"malformed": 1}
     assert len(site.get("/leagues/1/history")["history"]) == 2
     assert site.get("/me", "pikk_477e66a5a9561466139db876c3c6cb1a1746011b")["name"] == "Árvíztűrő"
-    assert site.get("/teams")["items"][0]["roster"] == {"Group": "A"}
+    team = site.get("/teams")["items"][0]
+    assert (team["roster"], team["members"]) == ({"Group": "A"}, [{"Group": "A"}])
     assert (site.get("/options")["title"], site.get("/ladders/1")["name"]) == ("Stored", "Ladder")
     assert (site.get("/leagues/2")["status"], site.get("/bots/a")["status"]) == ("open", "ready")

@@ -153,7 +153,7 @@ def test_a_roster_is_the_raw_body_or_a_file(site):
     raw = send(site, "POST", "/teams/roster", b"Team,Room\nRed,1\n", **{"Content-Type": "text/csv"}).json()
     assert site.get("/me", raw["created"][0]["token"])["name"] == "Red"
     form = site.call("POST", "/teams/roster", files={"file": ("class.csv", b"Team,Room\nRed,2\n")})
-    assert form.json() == {"created": [], "updated": ["Red"]}
+    assert (form.json()["created"], form.json()["updated"]) == ([], ["Red"])
     assert site.get("/teams?limit=1")["items"][0]["roster"] == {"Room": "2"}
     assert "one file" in refused(site.call("POST", "/teams/roster", files={"note": (None, "x")}), 400)
 

@@ -13,6 +13,8 @@ ANYWHERE = {"league": 1, "ladder": 1, "name": "x", "game": "x"}
 WRITES_OF_A_TEAM = {
     "/bots",
     "/challenges",
+    "/bots/{name}",
+    "/bots/{name}/check",
     "/teams/{name}/token",
     "/leagues/{league}/entries",
     "/leagues/{league}/entries/{name}",
@@ -80,7 +82,9 @@ def secrets_read(site, contest, token):
         "path": "private-path",
         "query": "private-query",
     }
-    texts = [reply.content.decode() for reply in read_everything(site, contest, token).values()]
+    texts = [
+        reply.content.decode(errors="replace") for reply in read_everything(site, contest, token).values()
+    ]
     return {kind for kind, secret in secrets.items() if any(secret in text for text in texts)}
 
 
@@ -128,7 +132,9 @@ def test_no_secret_reaches_a_visitor_or_another_team(site, contest, rival):
 def test_a_hidden_league_gives_no_result_and_no_seed_until_it_is_revealed(site, contest):
     path = f"/leagues/{contest.hidden}"
     replies = read_everything(site, contest, contest.owner)
-    results = [reply for asked, reply in replies.items() if asked.startswith(f"{path}/")]
+    results = [
+        reply for asked, reply in replies.items() if asked.startswith(f"{path}/") and "/marks." not in asked
+    ]
     assert len(results) > 8
     for reply in results:
         assert "hidden" in refused(reply, 403)

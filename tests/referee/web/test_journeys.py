@@ -62,16 +62,19 @@ def test_a_teacher_runs_a_contest_and_two_teams_play_in_it(serve, page, visit, m
     served, organiser = serve("--workers", 1), page
     organiser.goto(served.sign_in_link)
     assert organiser.url == f"{served.url}/organiser"
+    follow(organiser, "Site and assistants")
     organiser.get_by_label("Hosts allowed").fill("127.0.0.1")
     organiser.get_by_label("Qualifying deadline").fill("60000")
     press(organiser, "Save the options")
     expect(organiser.get_by_text("The options are saved.")).to_be_visible()
 
     # One team comes from the roster, and another by invitation.
+    follow(organiser, "Teams")
     organiser.get_by_label("Roster file").set_input_files(
         {"name": "class.csv", "mimeType": "text/csv", "buffer": ROSTER}
     )
-    press(organiser, "Upload the roster")
+    press(organiser, "Preview the roster")
+    press(organiser, "Import the roster")
     links = {row["team"]: row["sign_in_link"] for row in download(organiser, "Download as CSV")}
     listed = visit(links["Árvíztűrő"], java_script_enabled=False)
     follow(organiser, "Back to the teams")
@@ -92,10 +95,7 @@ def test_a_teacher_runs_a_contest_and_two_teams_play_in_it(serve, page, visit, m
     gate.set()
     expect(invited.locator("#bots")).to_contain_text("Ready")
     gate.clear()
-    listed.get_by_label("Bot name").fill("king")
-    listed.get_by_label("A copy of a sample bot").check()
-    listed.get_by_label("Sample", exact=True).select_option("heuristic")
-    press(listed, "Submit the bot")
+    submit(listed, "king", mock_bot().url)
 
     follow(organiser, "Organiser")
     follow(organiser, "New league")
@@ -135,7 +135,8 @@ def test_a_teacher_runs_a_contest_and_two_teams_play_in_it(serve, page, visit, m
     invited.locator("a.game").first.click()
     expect(invited.locator(".replay")).to_be_visible()
 
-    marks = {row["name"]: row for row in download(organiser, "standings.csv")}
+    sheet = organiser.request.get(f"{served.url}/leagues/1/marks.csv").body().decode("utf-8-sig")
+    marks = {row["bot"]: row for row in csv.DictReader(sheet.splitlines())}
     assert (marks["king"]["team"], marks["king"]["Student ID"]) == ("Árvíztűrő", "00123")
     assert (marks["ace"]["team"], marks["ace"]["version"], marks["ace"]["games"]) == ("Team C", "2", "8")
     press(invited, "Sign out")

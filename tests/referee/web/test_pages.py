@@ -74,7 +74,7 @@ def test_a_browser_downloads_the_standings_and_the_games(site):
     csv, document, lines = map(site.open, site.links("/leagues/1", r"/leagues/1/\w+\.\w+"))
     assert ACCENTS in csv.content.decode("utf-8-sig")
     assert "submitted_at" not in csv.text
-    assert "submitted_at" in site.html("/leagues/1/standings.csv", ORGANISER)
+    assert "submitted_at" in site.html("/leagues/1/marks.csv", ORGANISER)
     assert {row["name"] for row in document.json()["standings"]} == {"plain", ACCENTS, MARKUP}
     assert len([json.loads(line) for line in lines.content.splitlines()]) == 60
 
@@ -263,7 +263,7 @@ def test_a_site_that_requires_sign_in_refuses_visitors_on_every_page(site):
     try:
         for path in paths:
             site.open(path, site.rival)
-            assert '<a class="button" href="/sign-in">' in site.html(path, status=401)
+            assert 'action="/sign-in"' in site.html(path, status=401)
     finally:
         site.call("PATCH", "/options", {"require_sign_in": False})
 

@@ -31,7 +31,7 @@ def test_a_version_is_told_of_a_league_that_plays_an_earlier_one(site, league, m
     enter(site, **league)
     submitted = submit(site)
     assert [league.name for league in submitted.missed_leagues] == ["L"] * missed
-    assert bool(submitted.warning) == missed
+    assert ("entries had closed" in submitted.warning) == missed
 
 
 def test_a_version_that_arrived_before_the_close_misses_nothing(site):

@@ -1,27 +1,36 @@
 """Whose version is checked when. The test is the clock, the trial and the threads."""
 
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import pytest
 
 from referee.conformance.trial import Step, Trial
 from referee.errors import DamagedUpload, RefereeFailure
 from referee.hosting.containers.diagnosis import advice
 from referee.service.bots import qualifier
+from referee.service.bots.choices import check_again
 from referee.service.bots.qualifier import REPLACED, RETRY_SECONDS, Qualifier
-from referee.service.bots.versions import get_bot
+from referee.service.bots.uploads import submit
+from referee.service.bots.versions import Submission, get_bot
+from referee.service.leagues.organising import LeagueDraft, create_league
 from referee.service.people.access import ORGANISER
+from tests.mock_bot import http
 from tests.referee.service.bots.stored_site import add, enter, image, new_team
 
 
 class Games:
     def __init__(self, site):
         self.site, self.now, self.started, self.marks = site, 0, [], {}
-        self.qualifier = Qualifier(site, None, None, self._trial, lambda: self.now, self.started.append)
+        self.qualifier = Qualifier(
+            site, None, SimpleNamespace(bot_memory=2**29), self._trial, lambda: self.now, self.started.append
+        )
 
     def submit(self, *marks, name="bot", team=None):
         for mark in marks:
             self.marks[add(self.site, f"# {mark}".encode(), "checking", name, team)] = mark
 
-    def _trial(self, source, log_name, conditions, machine):
+    def _trial(self, source, log_name, conditions, machine, without):
         self._played = self.marks.get(source.value)
         if isinstance(self._outcome, Exception):
             raise self._outcome
@@ -154,3 +163,27 @@ def test_advice_fits_the_kind_of_upload(games, site, output, for_image):
     add(site, image("built"), "checking")
     games.finish(problem)
     assert [for_image in games.version(number).reason for number in (1, 2)] == [False, True]
+
+
+def test_a_version_that_is_checked_again_gets_its_game_although_a_newer_one_is_ready(games, site):
+    games.submit("first")
+    games.finish("It was late.")
+    games.submit("second")
+    games.finish()
+    check_again(site, site.team, "bot", 1)
+    assert games.finish() == "first"
+    assert games.statuses(2) == ["ready", "ready"]
+
+
+@pytest.mark.parametrize(("in_use", "status", "players"), [(4, "ready", [2, 4]), (3, "rejected", [2, 3, 4])])
+def test_only_a_table_size_in_use_can_reject_a_version(site, mock_bot, in_use, status, players):
+    bot = mock_bot(
+        lambda call: http({}) if call.body and call.body["rules"]["players"] == 3 else None, players=[2, 3, 4]
+    )
+    create_league(site, ORGANISER, LeagueDraft("Open", rules={"players": in_use}, deadline_ms=20_000))
+    submit(site, ORGANISER, Submission("bot", url=bot.url))
+    dispatcher = SimpleNamespace(share_of=lambda source: nullcontext())
+    Qualifier(site, dispatcher, SimpleNamespace(bot_memory=2**29), start=lambda job: job()).dispatch()
+    version = get_bot(site, ORGANISER, "bot")
+    assert (version.status, version.players) == (status, players)
+    assert "with 3 players" in (version.reason or version.remark)

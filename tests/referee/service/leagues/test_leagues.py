@@ -64,7 +64,7 @@ def test_a_faulty_bot_is_rejected_with_the_reason_and_cannot_play(site, mock_bot
     assert (refused.status_code, "qualifying" in refused.json()["error"]) == (409, True)
 
 
-def test_the_organisers_csv_has_what_marking_needs_and_nobody_elses_does(site):
+def test_the_marks_have_what_marking_needs_and_the_standings_do_not(site):
     [team] = site.call(
         "POST", "/teams/roster", data="Team;Student no.\r\nÁrvíztűrő;=007\r\n".encode()
     ).json()["created"]
@@ -72,11 +72,11 @@ def test_the_organisers_csv_has_what_marking_needs_and_nobody_elses_does(site):
     league = site.league(["a"], samples=["random"], rules={"players": 2})
     site.finished(league)
 
-    def first_row(token):
-        text = site.call("GET", f"/leagues/{league}/standings.csv", token=token).content.decode("utf-8-sig")
+    def first_row(name, token):
+        text = site.call("GET", f"/leagues/{league}/{name}", token=token).content.decode("utf-8-sig")
         return next(csv.DictReader(text.splitlines()))
 
-    marks = first_row(ORGANISER)
+    marks = first_row("marks.csv", ORGANISER)
     assert [marks[key] for key in ("team", "Student no.", "version", "win_rate_vs_random")] == [
         "Árvíztűrő",
         "'=007",
@@ -84,7 +84,7 @@ def test_the_organisers_csv_has_what_marking_needs_and_nobody_elses_does(site):
         "1.0",
     ]
     assert datetime.fromisoformat(marks["submitted_at"]) < datetime.now(UTC)
-    assert tuple(first_row(team["token"])) == COLUMNS
+    assert tuple(first_row("standings.csv", ORGANISER)) == COLUMNS
 
 
 def test_the_reply_to_a_cancel_counts_every_game_that_is_kept(site, enter):

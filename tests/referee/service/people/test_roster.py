@@ -1,9 +1,27 @@
+import io
+import zipfile
+
+import openpyxl
 import pytest
 
 from referee.errors import BadInput
-from referee.service.people.roster import MAX_BYTES, read_roster
+from referee.service.people.roster import read_roster
+from referee.service.people.sheets import MAX_BYTES, MAX_UNPACKED_BYTES
 
-TEAMS = {"Team A": {"ID": "00123"}, "Árvíztűrő": {"ID": "00124"}}
+PEOPLE = [("Team A", "00123"), ("Árvíztűrő", "00124")]
+
+
+def people(content, *options):
+    roster = read_roster(content, *options)
+    return [
+        (one.team, *(cell for key, cell in one.cells.items() if key != roster.team_column))
+        for one in roster.people
+    ]
+
+
+def saved(book):
+    book.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -22,21 +40,52 @@ TEAMS = {"Team A": {"ID": "00123"}, "Árvíztűrő": {"ID": "00124"}}
     ],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(text):
-    assert read_roster(text.encode()) == TEAMS
+    assert people(text.encode()) == PEOPLE
 
 
-def test_the_rows_of_one_team_are_joined():
-    roster = b"Name,Team,Class\nStudent 1,Team A,9B\nStudent 2,team a,9B\n"
-    assert read_roster(roster) == {"Team A": {"Name": "Student 1; Student 2", "Class": "9B"}}
+@pytest.mark.parametrize(
+    ("text", "team"),
+    [
+        ("name,login_id,group_name,group_id\nAnn,a1,Aces,7", "Aces"),
+        ("First name,Groups\nAnn,Aces", "Aces"),
+        ("Name,Group,Team\nAnn,9B,Aces", "Aces"),
+        ("Teams\nName,Group\nAnn,Aces", "Aces"),
+        ("Name\nAnn", "Ann"),
+        ("Team,Name\n,Ann", None),
+        ("Team,Name\n---,---\n-,Ann", None),
+    ],
+)
+def test_a_team_column_beats_a_group_column_which_beats_a_name_column(text, team):
+    assert [person.team for person in read_roster(text.encode()).people] == [team]
 
 
-def test_a_list_of_people_makes_each_of_them_a_team():
-    assert read_roster(b"Name\nStudent 1\nStudent 2\n") == {"Student 1": {}, "Student 2": {}}
+def test_the_column_and_the_encoding_can_be_chosen():
+    content = "Név;Csapat\nGyőző;Tűz\n".encode("cp1250")
+    assert people(content, "csapat", "Windows-1250") == [("Tűz", "Győző")]
+    with pytest.raises(BadInput, match="Unknown encoding"):
+        read_roster(content, "Csapat", "punycode")
 
 
 def test_a_quoted_cell_keeps_its_commas_quotes_and_lines():
     roster = b'Team,Note\r\n"Team A, late","said ""yes""\non Monday"\r\n'
-    assert read_roster(roster) == {"Team A, late": {"Note": 'said "yes"\non Monday'}}
+    assert people(roster) == [("Team A, late", 'said "yes"\non Monday')]
+
+
+def test_a_workbook_is_read_from_the_sheet_with_the_teams_and_numbers_keep_their_zeros():
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (["Class 9B"], [], ["Team", "ID"], ["Team A", 123], ["Árvíztűrő", "00124"]):
+        sheet.append(row)
+    sheet["B4"].number_format = "00000"
+    assert people(saved(book)) == PEOPLE
+
+
+def test_a_workbook_that_unpacks_too_large_is_refused_unread():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(MAX_UNPACKED_BYTES + 1))
+    with pytest.raises(BadInput, match="unpacks to over 10 MB"):
+        read_roster(file.getvalue())
 
 
 @pytest.mark.parametrize(
@@ -47,9 +96,10 @@ def test_a_quoted_cell_keeps_its_commas_quotes_and_lines():
         (b"", "needs a header row"),
         (b"Team A\nTeam B\n", "needs a header row"),
         (b"Team,ID\r\n", "no teams below it"),
-        (b"Team,ID\nTeam A,1\n,2\n", "Row 3 of the roster: A team's name cannot be blank"),
-        (b"Team,ID\nTeam A,1\n-,2\n", "Row 3 of the roster has '-' as its team"),
-        (b"```csv\nTeam,ID\nTeam A,1\n```\n", "Row 4 of the roster has '```' as its team"),
+        ("Név;Csapat\nA;B\n".encode(), "choose the team column from: 'Név', 'Csapat'"),
+        (b"Team\nA\n" + b"B" * 65, "Row 3 of the roster: A team's name can have at most"),
+        (b"PK\x03\x04 cut short", "not a workbook that can be read"),
+        (b"\xd0\xcf\x11\xe0", "old .xls workbook"),
         (b"Team,ID\nTeam A, late,1\n", "Row 2 of the roster has more cells"),
         (b"Team,Team name\nA,B\n", "two columns that could name the team"),
         (b"Team,ID,ID\nA,1,2\n", "two columns called 'ID'"),
