@@ -110,3 +110,15 @@ def test_a_workbook_that_unpacks_too_large_is_refused_unread():
 def test_a_roster_that_cannot_be_read_is_refused_with_the_cause(content, cause):
     with pytest.raises(BadInput, match=cause):
         read_roster(content)
+
+
+def test_a_workbook_whose_xml_declares_an_entity_is_refused():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"] = "Team", 7
+    whole = zipfile.ZipFile(io.BytesIO(saved(book)))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in whole.namelist():
+            entity = b'<!DOCTYPE w [<!ENTITY e "8">]><worksheet'
+            archive.writestr(name, whole.read(name).replace(b"<worksheet", entity).replace(b">7<", b">&e;<"))
+    with pytest.raises(BadInput, match="not a workbook that can be read"):
+        read_roster(file.getvalue())
