@@ -8,6 +8,7 @@ import msgspec
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from referee.game.game import forfeiting_fault
 from referee.game.records import Record
 from referee.report.charts import bid_plot, duration, rating_plot, reply_plot
 from referee.report.layout import axis_for, heat_rows, rows_by_pool, wording_of
@@ -20,7 +21,9 @@ def install(environment: Environment) -> None:
     environment.loader = ChoiceLoader([environment.loader, ours]) if environment.loader else ours
     environment.globals.update(axis_for=axis_for, heat_rows=heat_rows, rows_by_pool=rows_by_pool)
     environment.globals.update(bid_plot=bid_plot, rating_plot=rating_plot, reply_plot=reply_plot)
-    environment.globals.update(storyboard=storyboard, wording_of=wording_of)
+    environment.globals.update(
+        storyboard=storyboard, wording_of=wording_of, forfeiting_fault=forfeiting_fault
+    )
     environment.filters.update(thousands="{:,}".format, duration=duration, script_json=_script_json)
 
 
@@ -45,10 +48,10 @@ def _environment() -> Environment:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
     install(environment)
-    environment.globals.update(stylesheet=_asset("pikk.css"), asset=_asset)
+    environment.globals.update(stylesheet=asset("pikk.css"), asset=asset)
     return environment
 
 
 @cache
-def _asset(name: str) -> Markup:
+def asset(name: str) -> Markup:
     return Markup(files("referee.report").joinpath("static", name).read_text(encoding="utf-8"))

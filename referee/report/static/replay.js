@@ -36,7 +36,11 @@
       forfeited: forfeitAt.map((out) => out >= 0 && now >= out),
       outcome: now === last ? part("outcome") : null,
     });
-    part("hand").textContent = `Hand ${number} of ${board.hands.length}`;
+    // Without spoilers, the page shows only what has happened by this moment.
+    const unspoiled = document.documentElement.classList.contains("no-spoilers");
+    document.querySelector(".replay").classList.toggle("spoiled", now === last);
+    rows.forEach((row, index) => row.classList.toggle("spoiler", index >= number - (move < hand.steps.length)));
+    part("hand").textContent = unspoiled ? `Hand ${number}` : `Hand ${number} of ${board.hands.length}`;
     part("scrubber").value = now;
     part("scrubber").setAttribute("aria-valuetext", `Hand ${number}, ${part("phase").textContent}`);
     for (const link of all(".review-mistakes a")) link.setAttribute("aria-current", momentIn(link.hash) === now);
@@ -149,5 +153,6 @@
     // Other fragments belong to the page around the viewer.
     if (!location.hash || location.hash.includes("hand=")) jump(momentIn(location.hash));
   });
+  document.addEventListener("spoilers", () => show(now));
   show(momentIn(location.hash));
 })();

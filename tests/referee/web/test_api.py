@@ -24,7 +24,9 @@ def test_the_document_is_valid_openapi(site):
 
 
 def test_the_manual_lists_exactly_the_routes_of_the_document_with_who_may_call_them(site):
-    pages = "\n".join((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "ladders.md"))
+    pages = "\n".join(
+        (ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "ladders.md", "final.md")
+    )
     manual = re.findall(r"^\| `([A-Z]+) (/\S*)` \| (\w+) \|", pages, re.M)
     assert {*manual} == {(method, path, operation["x-who"]) for method, path, operation in operations(site)}
 

@@ -37,6 +37,7 @@ RIGHTS = {
         GET /api/v1/ladders/{ladder}/standings
         GET /api/v1/leagues
         GET /api/v1/leagues/{league}
+        GET /api/v1/leagues/{league}/archive.zip
         GET /api/v1/leagues/{league}/bots/{name}/faults
         GET /api/v1/leagues/{league}/bots/{name}/statistics
         GET /api/v1/leagues/{league}/games.jsonl
@@ -54,6 +55,8 @@ RIGHTS = {
         GET /ladders/{ladder_id}/bots/{name}
         GET /ladders/{ladder_id}/runs
         GET /leagues/{league_id}
+        GET /leagues/{league}/archive.zip
+        GET /leagues/{league_id}/final
         GET /leagues/{league_id}/games
         GET /leagues/{league_id}/games.jsonl
         GET /leagues/{league_id}/games/{game_id}
