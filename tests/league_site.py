@@ -20,6 +20,7 @@ from referee.service.ladders.organising import LadderDraft, create_ladder
 from referee.service.ladders.runs import tend_ladders
 from referee.service.leagues import organising
 from referee.service.leagues.calendar import start_what_is_due
+from referee.service.leagues.drafts import LeagueDraft
 from referee.service.leagues.runner import Runner
 from referee.service.leagues.views import get_league
 from referee.service.people import teams
@@ -91,7 +92,7 @@ class LeagueSite:
 
     def league(self, bots, players=4, **settings):
         settings = {"sets": 1, "rules": {"max_hands": 1, "players": players}} | settings
-        draft = organising.LeagueDraft("Test league", bots, **settings)
+        draft = LeagueDraft("Test league", bots, **settings)
         return organising.create_league(self.site, ORGANISER, draft).id
 
     def do(self, action, *arguments, actor=ORGANISER, **options):

@@ -7,6 +7,7 @@ import sys
 import click
 
 from referee.cli.backup import backup
+from referee.cli.challenge import challenge
 from referee.cli.check import check
 from referee.cli.duel import duel
 from referee.cli.export import export
@@ -39,6 +40,7 @@ from referee.errors import PikkError
         export,
         serve,
         submit,
+        challenge,
         worker,
         backup,
         reset_token,

@@ -1,19 +1,32 @@
 """How long a league will take, and how much of one fits in a time budget."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
 from referee.league.batch import Entrant
 from referee.league.batch_size import MAX_TABLES
-from referee.league.pairings import groups_a_pass
+from referee.league.formats.gauntlet import gauntlet_pairings
+from referee.league.pairings import groups_a_pass, sets_a_pass
 from referee.league.planner import Planner
 from referee.league.settings import Settings
 
 HANDS_TO_500 = 11
 CALLS_A_HAND = 45
 REFEREE_SECONDS_A_CALL = 0.00003
+
+
+def planned_sets(settings: Settings, names: Sequence[str], withdrawn: Set[str] = frozenset()) -> int:
+    """How many sets a league will have, as far as can be said without a planner and the results."""
+    sides, schedule = settings.rules.sides, settings.schedule
+    if schedule.games:
+        return schedule.games // sides
+    if schedule.format == "round-robin":
+        return settings.sets * sets_a_pass(names, withdrawn, sides)
+    if schedule.format == "knockout":
+        return settings.sets * max(0, len(names) - len(withdrawn) - 1)
+    return settings.sets * sum(withdrawn.isdisjoint(pairing) for pairing in gauntlet_pairings(names, sides))
 
 
 def estimate_seconds(
@@ -39,7 +52,9 @@ def estimate_seconds(
     on_workers = matches.sum() / max(1, slots)
     on_cores = matches[hosted[pairings].any(axis=1)].sum() / max(1, hosted_slots)
     at_table = np.bincount(pairings.ravel(), thinking.repeat(rules.sides), len(bots)) / tables
-    return float(max(on_workers, on_cores, *at_table[~hosted]))
+    # Other formats play an unknown choice of these pairings, so they are taken to be of the same mean length.
+    share = planned_sets(settings, [bot.name for bot in entrants]) / (settings.sets * len(pairings))
+    return share * float(max(on_workers, on_cores, *at_table[~hosted]))
 
 
 def last_round_within(planner: Planner, seconds_played: float, budget: float) -> int:

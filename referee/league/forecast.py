@@ -1,13 +1,14 @@
 """What an adaptive league's budget is likely to settle, worked out before it is spent."""
 
-from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 from msgspec import Struct
 
 from referee.league.formats.adaptive import choose_round
+from referee.league.settings import Settings
 from referee.ratings.doubt import Doubt
 from referee.ratings.intervals import Z_95
 from referee.ratings.standings import ELO_PER_LOG_ODDS
@@ -53,8 +54,7 @@ def forecast(tally: Tally, names: Sequence[str], sides: int, games: int, top: in
     left = games // sides
     for steps_left in range(_STEPS - 1, -1, -1):
         if size := left // 2**steps_left:
-            left -= Counter(choose_round(doubt, top, size)).total()
-            left = max(left, 0)
+            left = max(0, left - len(list(choose_round(doubt, top, size))))
 
     order = np.argsort(-doubt.strengths, kind="stable")[: (top or len(names)) + 1]
     neighbours = order[:-1], order[1:]
@@ -67,3 +67,14 @@ def forecast(tally: Tally, names: Sequence[str], sides: int, games: int, top: in
     )
     gap = max(1, round(ELO_PER_LOG_ODDS * float(np.median(margins))))
     return Forecast(games, top, gap, round(told_apart), len(gaps))
+
+
+@lru_cache(maxsize=64)
+def fresh_forecast(settings: Settings, bots: int) -> str | None:
+    """The sentence for a league that has not begun, if it is adaptive and has enough bots."""
+    games, sides = settings.schedule.games, settings.rules.sides
+    if not games or bots < sides:
+        return None
+    return forecast(
+        Tally(), [f"{bot:03}" for bot in range(bots)], sides, games, settings.schedule.top
+    ).sentence

@@ -44,6 +44,8 @@ class Settings(Struct, frozen=True):
     deadline_ms: int = DEFAULT_DEADLINE_MS
     schedule: Schedule = Schedule()
     anchor: Anchor | None = None
+    enter_by_default: bool = True
+    """On a site, whether a team that has entered no bot when the entries close plays with its newest."""
 
 
 def check_settings(

@@ -86,22 +86,11 @@ def as_json(standings: Standings, facts: Facts | None = None) -> bytes:
     return msgspec.json.encode(document) + b"\n"
 
 
-def as_csv(standings: Standings, extra: Mapping[str, Mapping[str, object]] | None = None) -> bytes:
-    """`extra` maps a bot's name to further columns. A bot that lacks one of them gets an empty cell.
-
-    With `extra`, a bot that has no games yet gets a row too, so that nobody is missed in marking.
-    """
-    extra = extra or {}
-    ours = [*COLUMNS, "pool"] if len(standings.pools) > 1 else [*COLUMNS]
-    theirs = list(dict.fromkeys(column for columns in extra.values() for column in columns))
-    rows = [
-        [*(getattr(row, column) for column in ours), *map(extra.get(row.name, {}).get, theirs)]
-        for row in standings.standings
-    ]
-    for name in standings.unplayed if extra else ():
-        known = {"name": name, "games": 0}
-        rows.append([*map(known.get, ours), *map(extra.get(name, {}).get, theirs)])
-    return as_spreadsheet(ours + theirs, rows)
+def as_csv(standings: Standings) -> bytes:
+    columns = [*COLUMNS, "pool"] if len(standings.pools) > 1 else [*COLUMNS]
+    return as_spreadsheet(
+        columns, ([getattr(row, column) for column in columns] for row in standings.standings)
+    )
 
 
 def as_html(

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from referee.game.records import Record
 from referee.game.statistics import Statistics, count_game
-from referee.store.models import Entry, StoredFault
+from referee.ratings.anchor import Anchor
+from referee.store.models import Entry, League, Seed, StoredFault
 
 MAX_STORED_FAULTS = 10_000
 """For each entry. They are an index into the records, which keep every fault."""
@@ -25,6 +26,24 @@ class Counts(Struct):
 def withdrawn_from(session: Session, league_id: int) -> frozenset[int]:
     """The ids of the entries whose games no longer count."""
     return frozenset(session.scalars(select(Entry.id).where(Entry.league_id == league_id, Entry.withdrawn)))
+
+
+class Lineup(Struct, frozen=True):
+    """Whatever was worked out from a league's sets holds only for as long as this stays the same."""
+
+    withdrawn: frozenset[int]
+    seeds: tuple[Seed, ...]
+    """A new one is added whenever sets are deleted. A league that has been deleted has none."""
+    anchor: Anchor | None
+
+
+def lineup_of(session: Session, league_id: int) -> Lineup:
+    row = session.execute(select(League.seeds, League.settings).where(League.id == league_id)).first()
+    return Lineup(
+        withdrawn_from(session, league_id),
+        tuple(row.seeds if row else ()),
+        row.settings.anchor if row else None,
+    )
 
 
 def count_set(games: Sequence[Record], entry_ids: Mapping[str, int]) -> dict[int, Counts]:

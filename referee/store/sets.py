@@ -106,6 +106,17 @@ class Recount:
         self._totals.add_to_entries(session)
 
 
+def delete_sets(session: Session, league_id: int, entry_id: int | None = None) -> None:
+    """All of a league's sets, or those of one entry. Its statistics and faults must then be counted again."""
+    which = StoredSet.league_id == league_id
+    if entry_id:
+        which &= ~without([entry_id])
+    session.execute(delete(StoredRecords).where(StoredRecords.set_id.in_(select(StoredSet.id).where(which))))
+    session.execute(delete(StoredSet).where(which))
+    entries = select(Entry.id).where(Entry.league_id == league_id)
+    session.execute(delete(StoredFault).where(StoredFault.entry_id.in_(entries)))
+
+
 def without(entry_ids: Collection[int]) -> ColumnElement[bool]:
     columns = (StoredSet.first, StoredSet.second, StoredSet.third) if entry_ids else ()
     return and_(true(), *(column.not_in(entry_ids) for column in columns))

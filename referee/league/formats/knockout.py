@@ -1,11 +1,12 @@
 """A bracket, seeded in the order of the entrants. The winner of a match goes on, and the loser is out."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from typing import Literal
 
 from msgspec import Struct, structs
 
+from referee.game.records import Summary
 from referee.league.pairings import Pairing
 from referee.league.plan import Plan, SetResult
 from referee.ratings.standings import Standings
@@ -53,10 +54,63 @@ def ranked_by_bracket(table: Standings, bracket: Bracket) -> Standings:
     return structs.replace(table, standings=rows, pools=pools)
 
 
-class Knockout:
+class MatchScores:
+    """All that a bracket needs of the results."""
+
     def __init__(self) -> None:
         self._sets: Counter[Pairing] = Counter()
         self._wins: Counter[tuple[Pairing, str]] = Counter()
+
+    def add_set(self, games: Sequence[Summary]) -> None:
+        pairing = tuple(sorted({*games[0].seats}))
+        self._sets[pairing] += 1
+        for game in games:
+            first, second = game.result.places
+            if first != second:
+                self._wins[pairing, game.seats[second < first]] += 1
+
+    def bracket(self, names: Sequence[str], sets: int, withdrawn: Set[str]) -> Bracket:
+        """`names` are in the order of their seeds, and a match has `sets` sets."""
+        seeds = {name: seed for seed, name in enumerate(names, 1)}
+        size = 1 << (len(names) - 1).bit_length()
+        field = [names[seed - 1] if seed <= len(names) else None for seed in seed_order(size)]
+        bracket: Bracket = []
+        while len(field) > 1:
+            sides = [Side(name, seeds[name]) if name else None for name in field]
+            bracket.append(
+                [
+                    self._tie(one, other, not bracket, sets, withdrawn)
+                    for one, other in zip(sides[::2], sides[1::2])
+                ]
+            )
+            field = [tie.winner for tie in bracket[-1]]
+        return bracket
+
+    def _tie(
+        self, one: Side | None, other: Side | None, first_round: bool, sets: int, withdrawn: Set[str]
+    ) -> Tie:
+        tie = Tie((one, other))
+        if not (one and other):
+            if one and first_round:
+                tie.winner, tie.decided_by = one.name, "bye"
+            return tie
+        pairing = tuple(sorted((one.name, other.name)))
+        tie.sets = self._sets[pairing]
+        one.wins, other.wins = self._wins[pairing, one.name], self._wins[pairing, other.name]
+        if tie.sets >= sets and one.wins != other.wins:
+            tie.winner = (one if one.wins > other.wins else other).name
+            tie.decided_by = "games" if tie.sets == sets else "extra sets"
+        elif tie.sets >= sets + EXTRA_SETS:
+            tie.winner, tie.decided_by = min(one, other, key=lambda side: side.seed).name, "seed"
+        elif not withdrawn.isdisjoint(pairing):
+            staying = min(one, other, key=lambda side: (side.name in withdrawn, side.seed))
+            tie.winner, tie.decided_by = staying.name, "withdrawal"
+        return tie
+
+
+class Knockout:
+    def __init__(self) -> None:
+        self._scores = MatchScores()
         self._rounds: dict[Pairing, int] = {}
         self._undrawn = 0
 
@@ -64,11 +118,7 @@ class Knockout:
         self._plan = plan
 
     def add(self, result: SetResult) -> None:
-        self._sets[result.pairing] += 1
-        for game in result.games:
-            first, second = game.result.places
-            if first != second:
-                self._wins[result.pairing, game.seats[second < first]] += 1
+        self._scores.add_set(result.games)
 
     def wanted(self) -> Mapping[Pairing, int]:
         wanted, self._undrawn = {}, 0
@@ -88,34 +138,4 @@ class Knockout:
         return self._undrawn * self._plan.sets
 
     def bracket(self) -> Bracket:
-        names = self._plan.names
-        seeds = {name: seed for seed, name in enumerate(names, 1)}
-        size = 1 << (len(names) - 1).bit_length()
-        field = [names[seed - 1] if seed <= len(names) else None for seed in seed_order(size)]
-        bracket: Bracket = []
-        while len(field) > 1:
-            sides = [Side(name, seeds[name]) if name else None for name in field]
-            bracket.append(
-                [self._tie(one, other, not bracket) for one, other in zip(sides[::2], sides[1::2])]
-            )
-            field = [tie.winner for tie in bracket[-1]]
-        return bracket
-
-    def _tie(self, one: Side | None, other: Side | None, first_round: bool) -> Tie:
-        tie, plan = Tie((one, other)), self._plan
-        if not (one and other):
-            if one and first_round:
-                tie.winner, tie.decided_by = one.name, "bye"
-            return tie
-        pairing = tuple(sorted((one.name, other.name)))
-        tie.sets = self._sets[pairing]
-        one.wins, other.wins = self._wins[pairing, one.name], self._wins[pairing, other.name]
-        if tie.sets >= plan.sets and one.wins != other.wins:
-            tie.winner = (one if one.wins > other.wins else other).name
-            tie.decided_by = "games" if tie.sets == plan.sets else "extra sets"
-        elif tie.sets >= plan.sets + EXTRA_SETS:
-            tie.winner, tie.decided_by = min(one, other, key=lambda side: side.seed).name, "seed"
-        elif not plan.withdrawn.isdisjoint(pairing):
-            staying = min(one, other, key=lambda side: (side.name in plan.withdrawn, side.seed))
-            tie.winner, tie.decided_by = staying.name, "withdrawal"
-        return tie
+        return self._scores.bracket(self._plan.names, self._plan.sets, self._plan.withdrawn)

@@ -1,21 +1,25 @@
-"""Creating a ladder, and stopping and starting it."""
+"""Creating a ladder, stopping and starting it, and deleting it."""
 
 from typing import Any
 
 from msgspec import Struct, structs
+from sqlalchemy import delete
 
 from referee.errors import BadInput
 from referee.hosting.sources import SAMPLES, sample_source
 from referee.league.settings import MAX_BOTS, check_settings
 from referee.ratings.anchor import Anchor
 from referee.service.bots.versions import SAMPLE_SUFFIX, sample_bot
+from referee.service.ladders.pooling import forget_results
 from referee.service.ladders.roster import find_ladder, roster_of, samples_of
 from referee.service.ladders.views import LadderView, get_ladder
-from referee.service.leagues.organising import YEAR_SECONDS, check_budget
+from referee.service.leagues.drafts import YEAR_SECONDS, check_budget
+from referee.service.leagues.editing import delete_leagues, stop_leagues
 from referee.service.people.access import Actor, need_organiser
 from referee.service.site import Site
 from referee.store.columns import now
-from referee.store.models import Ladder
+from referee.store.models import Ladder, League
+from referee.store.models.leagues import LadderVersion
 from referee.validation import check_name, whole_number
 
 
@@ -66,6 +70,18 @@ def set_running(site: Site, actor: Actor, ladder_id: int, running: bool) -> Ladd
                 member.tried_in = member.tried_in and ""
     site.changed()
     return get_ladder(site, actor, ladder_id)
+
+
+def delete_ladder(site: Site, actor: Actor, ladder_id: int) -> None:
+    """With all its runs and their games."""
+    set_running(site, actor, ladder_id, False)
+    stop_leagues(site, actor, League.ladder_id == ladder_id)
+    with site.database.write() as session:
+        delete_leagues(session, League.ladder_id == ladder_id)
+        session.execute(delete(LadderVersion).where(LadderVersion.ladder_id == ladder_id))
+        session.execute(delete(Ladder).where(Ladder.id == ladder_id))
+    forget_results(site, ladder_id)
+    site.changed()
 
 
 def _on_a_sample(anchor: Anchor) -> Anchor:

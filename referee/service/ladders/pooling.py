@@ -160,3 +160,8 @@ _BY_SITE: WeakKeyDictionary[Site, dict[int, PooledResults]] = WeakKeyDictionary(
 def results_of(site: Site, ladder_id: int) -> PooledResults:
     """The ladder must exist."""
     return _BY_SITE.setdefault(site, {}).setdefault(ladder_id, PooledResults(site.database, ladder_id))
+
+
+def forget_results(site: Site, ladder_id: int) -> None:
+    """SQLite may give a deleted ladder's id out again."""
+    _BY_SITE.get(site, {}).pop(ladder_id, None)

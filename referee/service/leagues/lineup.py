@@ -7,7 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from referee.errors import BadInput, Conflict, NotFound
-from referee.league.settings import check_entrants
+from referee.league.settings import check_budget_links, check_entrants
+from referee.service.leagues.default_entries import left_out_sentence, unentered
 from referee.service.leagues.eligibility import newest_versions, obstacle
 from referee.service.leagues.progress import update_progress
 from referee.service.leagues.seeds import any_team_code, fresh_seed, guessable
@@ -41,26 +42,34 @@ def entries_of(session: Session, league_id: int) -> Sequence[Entry]:
 def close_and_start(site: Site, session: Session, league: League, moment: datetime) -> bool:
     """Close the entries, if they are still open, and start unless a version that came in time has no verdict."""
     league.closes_at = min(league.closes_at or moment, moment)
+    others = unentered(session, league)
+    session.add_all(Entry(league_id=league.id, bot=bot) for bot in others.bots)
     if site.uploads.arrived_by(league.closes_at):
         return False
     entries = entries_of(session, league.id)
-    versions = newest_versions(session, [entry.bot_id for entry in entries], league.closes_at)
+    wanted = [entry for entry in entries if not entry.withdrawn]
+    versions = newest_versions(session, [entry.bot_id for entry in wanted], league.closes_at)
     if any(version.status == "checking" for version in versions.values()):
         return False
-    rules = league.settings.rules
-    obstacles = {entry: obstacle(entry.bot, versions.get(entry.bot_id), rules.players) for entry in entries}
-    playing = [entry for entry in entries if not obstacles[entry]]
+    rules, schedule = league.settings.rules, league.settings.schedule
+    obstacles = {entry: obstacle(entry.bot, versions.get(entry.bot_id), rules.players) for entry in wanted}
+    playing = [entry for entry in wanted if not obstacles[entry]]
     left_out = " ".join(filter(None, obstacles.values()))
     try:
         check_entrants([entry.bot.name for entry in playing], rules)
+        check_budget_links(schedule, len(playing), rules.sides)
+        if schedule.format == "gauntlet" and playing[0] is not wanted[0]:
+            raise BadInput("A gauntlet cannot be played without its first bot.")
     except BadInput as error:
         raise Conflict(f"{error} {left_out}".strip()) from None
     for entry in entries:
-        if obstacles[entry]:
-            session.delete(entry)
-        else:
+        if entry in playing:
             entry.version = versions[entry.bot_id]
+        else:
+            session.delete(entry)
     league.note = f"Some entries were left out. {left_out}" if left_out else None
+    if others.left_out:
+        add_note(league, left_out_sentence(others.left_out))
     # A team's code can join a league after its seed was accepted, while the league waits to start.
     if guessable(league.seeds[0]) and any_team_code(entry.version for entry in playing):
         league.seeds = [fresh_seed()]

@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from referee.league.pairings import sets_a_pass
+from referee.league.estimate import planned_sets
 from referee.league.planner import Planner
 from referee.store.models import Entry, League, StoredSet
 from referee.store.sets import without
@@ -17,7 +17,7 @@ def update_progress(session: Session, league: League, planner: Planner | None = 
         league.rounds_done = planner.rounds_done()
     else:
         query = select(Entry.id, Entry.name, Entry.withdrawn).join(Entry.bot)
-        entries = session.execute(query.where(Entry.league_id == league.id)).all()
+        entries = session.execute(query.where(Entry.league_id == league.id).order_by(Entry.id)).all()
         withdrawn = {entry.id: entry.name for entry in entries if entry.withdrawn}
         counted = select(func.count()).where(StoredSet.league_id == league.id, without(withdrawn))
         done = session.scalar(counted) or 0
@@ -25,7 +25,7 @@ def update_progress(session: Session, league: League, planner: Planner | None = 
         if league.ladder_id and league.games_total:  # a run plays only some of its pairings
             total = max(done, league.games_total // sides)
         else:
-            total = league.settings.sets * sets_a_pass(names, {*withdrawn.values()}, sides)
+            total = max(done, planned_sets(league.settings, names, {*withdrawn.values()}))
         if league.status == "finished":
             total = done
         elif league.budget_seconds and league.games_total:  # only the planner knows what the budget allows

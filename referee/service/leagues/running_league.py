@@ -40,11 +40,14 @@ class RunningLeague(ActiveLeague):
         self._saved_at = self._ticked_at = clock()
         self._cancelled_at: float | None = None
         self._saved_trouble: object = None
+        self._outdated = False
+        """Its bots, versions or seeds have changed. It stores nothing more, and is then loaded again."""
         with site.database.read() as session:
             league = session.get_one(League, league_id)
             plan, format_ = self._read(session, league), self._choose_format(session, league)
             super().__init__(Planner(plan, format_), lambda played: self._unsaved.append(played.records))
             self.share = self._choose_share(session, league)
+        self._seeds = league.seeds
         self._seconds = league.seconds_played
 
         names = {id_: name for name, id_ in self._entry_ids.items()}
@@ -63,6 +66,8 @@ class RunningLeague(ActiveLeague):
     @property
     def over(self) -> bool:
         """Whether no more sets will come in."""
+        if self._outdated:
+            return not self.batches
         if self._cancelled_at is None:
             return self.planner.finished
         return not self.batches or self._clock() > self._cancelled_at + LAST_REPORTS_SECONDS
@@ -71,7 +76,7 @@ class RunningLeague(ActiveLeague):
         """Read the league again if it has changed, or if the hosts that teams may use have."""
         if (revision, self._site.options) != (self._revision, self._options):
             with self._site.database.read() as session:
-                self._take_changes(session, session.get_one(League, self.id))
+                self._follow(session)
 
     def save(self, at_once: bool = False) -> None:
         """Store the sets that have ended. If that fails, no batch is sent until it has worked."""
@@ -90,8 +95,8 @@ class RunningLeague(ActiveLeague):
         """Work out the last results, and finish the league unless it was cancelled or changed meanwhile."""
         update_results(self._site, self.id)
         with self._site.database.write() as session:
-            league = session.get_one(League, self.id)
-            if not self.cancelled and league.revision != self._revision:
+            league = session.get(League, self.id)
+            if not league or self._outdated or (not self.cancelled and league.revision != self._revision):
                 return
             self._wrap_up(session, league)
             if self.cancelled:
@@ -130,10 +135,9 @@ class RunningLeague(ActiveLeague):
     def _write(self) -> None:
         packed = self._pack()
         with self._site.database.write() as session:
-            league = session.get_one(League, self.id)
+            if not (league := self._follow(session)):
+                return
             add_sets(session, self.id, packed)
-            if league.revision != self._revision:
-                self._take_changes(session, league)
             if self._trouble() != self._saved_trouble:
                 self._write_trouble(session, league)
             update_progress(session, league, self.planner)
@@ -155,6 +159,16 @@ class RunningLeague(ActiveLeague):
         # After a withdrawal the planner is revised and resumed, so there is no need to pause.
         if planner.paused and league.status == "running" and league.revision == self._revision:
             self._halt(league, planner.paused)
+
+    def _follow(self, session: Session) -> League | None:
+        """Take in any change. A late bot or another version comes with a new seed, and needs a new planner."""
+        league = session.get(League, self.id)
+        if not league or league.seeds != self._seeds:
+            self._outdated = self.stopping = True
+            return None
+        if (league.revision, self._site.options) != (self._revision, self._options):
+            self._take_changes(session, league)
+        return league
 
     def _take_changes(self, session: Session, league: League) -> None:
         self.planner.revise(self._read(session, league))

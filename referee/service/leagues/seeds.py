@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from referee.errors import BadInput, Conflict
+from referee.league.settings import check_seed
 from referee.service.leagues.eligibility import newest_versions
 from referee.store.models import Entry, League, Seed, Version
 
@@ -17,6 +18,10 @@ _MIN_VARIETY = 12
 
 def fresh_seed(first_round: int = 1) -> Seed:
     return Seed(first_round, secrets.token_hex(32), typed=False)
+
+
+def first_seed(typed: str | None) -> Seed:
+    return fresh_seed() if typed is None else Seed(1, check_seed(typed), typed=True)
 
 
 def guessable(seed: Seed) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 from referee.errors import Conflict
 from referee.store.models import League, LeagueStatus
 
-Event = Literal["started", "paused", "resumed", "given sets", "finished", "cancelled"]
+Event = Literal["started", "paused", "resumed", "extended", "finished", "cancelled"]
 
 FIRST_STATUS: LeagueStatus = "open"
 ENDED: tuple[LeagueStatus, ...] = ("finished", "cancelled")
@@ -15,7 +15,7 @@ TRANSITIONS: dict[Event, dict[LeagueStatus, LeagueStatus]] = {
     "started": {"open": "running"},
     "paused": {"running": "paused"},
     "resumed": {"paused": "running"},
-    "given sets": {"open": "open", "running": "running", "paused": "paused", "finished": "running"},
+    "extended": {"open": "open", "running": "running", "paused": "paused", "finished": "running"},
     # The sets that were in play at a pause may be the last, and a withdrawal may leave none to play.
     "finished": {"running": "finished", "paused": "finished"},
     "cancelled": {"open": "cancelled", "running": "cancelled", "paused": "cancelled"},

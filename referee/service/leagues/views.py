@@ -10,8 +10,12 @@ from sqlalchemy.orm import Session
 from protocol.rules import Rules
 from referee.game.deals import hash_of
 from referee.league.estimate import estimate_seconds
-from referee.league.settings import Settings
+from referee.league.formats.knockout import Bracket
+from referee.league.settings import FormatName, Settings
+from referee.ratings.anchor import Anchor
+from referee.report.standings import SeedView
 from referee.service.bots.versions import entrant_of
+from referee.service.leagues.default_entries import unentered
 from referee.service.leagues.eligibility import newest_versions
 from referee.service.leagues.lineup import league_for
 from referee.service.leagues.transitions import ENDED
@@ -20,14 +24,6 @@ from referee.service.people.access import Actor, need_reader
 from referee.service.site import Site
 from referee.store.columns import now
 from referee.store.models import Bot, Entry, League, LeagueStatus, Team, Version
-
-
-class SeedView(Struct):
-    first_round: int
-    hash: str
-    typed: bool
-    seed: str | None
-    """None until the league is over and revealed."""
 
 
 class EntryView(Struct):
@@ -48,6 +44,12 @@ class EntryView(Struct):
     """Why it is `forfeiting`, for its team and the organiser alone."""
 
 
+class DefaultEntry(Struct):
+    name: str
+    team: str | None
+    mine: bool
+
+
 class LeagueBrief(Struct):
     id: int
     name: str
@@ -65,6 +67,10 @@ class LeagueBrief(Struct):
     created_at: datetime
     started_at: datetime | None
     ended_at: datetime | None
+    format: FormatName
+    games: int | None
+    """An adaptive league's budget."""
+    top: int | None
 
 
 class LeagueView(LeagueBrief):
@@ -78,6 +84,14 @@ class LeagueView(LeagueBrief):
     entries: list[EntryView]
     note: str | None
     """For the organiser alone: why the league paused or did not start, and who was left out or cannot play."""
+    anchor: Anchor | None
+    bracket: Bracket | None
+    """A knockout's, once it has started and if its results are visible."""
+    enter_by_default: bool
+    default_entries: list[DefaultEntry]
+    """While it is open: the bots that will play although their teams have not entered them."""
+    left_out: list[str] | None
+    """While it is open, and for the organiser alone: the teams that will not play as things stand."""
 
 
 def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
@@ -89,14 +103,18 @@ def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
             *(Bot.name.label("bot"), Entry.withdrawn, Entry.absent, Entry.unplayable),
         )
         query = query.select_from(Entry).join(Entry.bot).outerjoin(Bot.team).outerjoin(Entry.version)
-        rows = session.execute(query.where(Entry.league_id == league_id).order_by(Bot.key, Entry.id)).all()
+        query = query.where(Entry.league_id == league_id, ~Entry.withdrawn | Entry.version_id.is_not(None))
+        rows = session.execute(query.order_by(Bot.key, Entry.id)).all()
+        others = unentered(session, league)
+        bot_ids = [row.id for row in rows if not row.withdrawn] + [bot.id for bot in others.bots]
         public = league.status in ENDED and not league.hidden
         visible = actor.organiser or not league.hidden
+        knockout = league.settings.schedule.format == "knockout"
         unplayable = {row.name: row.unplayable for row in rows if row.unplayable}
         return LeagueView(
             **structs.asdict(brief_of(league)),
             rounds_done=league.rounds_done,
-            seconds_left=_seconds_left(site, session, league, [row.id for row in rows if not row.withdrawn]),
+            seconds_left=_seconds_left(site, session, league, bot_ids),
             budget_seconds=league.budget_seconds,
             entries_per_team=league.entries_per_team,
             results_visible=visible,
@@ -120,6 +138,14 @@ def get_league(site: Site, actor: Actor, league_id: int) -> LeagueView:
                 for row in rows
             ],
             note=_note(league, unplayable) if actor.organiser else None,
+            anchor=league.settings.anchor,
+            bracket=site.rankings.of(league).bracket if knockout and visible and league.started_at else None,
+            enter_by_default=league.settings.enter_by_default,
+            default_entries=[
+                DefaultEntry(bot.name, bot.team.name if bot.team else None, actor.owns(bot.team_id))
+                for bot in others.bots
+            ],
+            left_out=others.left_out if actor.organiser else None,
         )
 
 
@@ -198,4 +224,7 @@ def brief_of(league: League) -> LeagueBrief:
         league.created_at,
         league.started_at,
         league.ended_at,
+        settings.schedule.format,
+        settings.schedule.games,
+        settings.schedule.top,
     )

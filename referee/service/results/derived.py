@@ -11,7 +11,7 @@ from referee.service.leagues.lineup import entries_of
 from referee.service.periodic_task import in_thread
 from referee.service.results.rating_history import rating_history
 from referee.service.site import Site
-from referee.store.counts import withdrawn_from
+from referee.store.counts import Lineup, lineup_of
 from referee.store.models import League
 from referee.store.sets import Recount
 
@@ -26,23 +26,22 @@ def update_results(site: Site, league_id: int) -> None:
     with site.rankings.updating[league_id]:
         while True:
             with site.database.read() as session:
-                # In this order, so that a withdrawal between the reads is noticed when the results are stored.
-                withdrawn = withdrawn_from(session, league_id)
-                league = session.get_one(League, league_id)
+                # In this order, so that a change between the reads is noticed when the results are stored.
+                lineup = lineup_of(session, league_id)
+                if not (league := session.get(League, league_id)):
+                    return
                 known = dict(league.history)
-            current = _update_ratings(site, league, withdrawn, known)
-            if current and (not league.needs_recount or _recount(site, league_id, withdrawn)):
+            current = _update_ratings(site, league, lineup, known)
+            if current and (not league.needs_recount or _recount(site, league_id, lineup)):
                 return
 
 
-def _update_ratings(
-    site: Site, league: League, withdrawn: frozenset[int], known: dict[int, dict[str, float]]
-) -> bool:
-    """False if another bot was withdrawn meanwhile."""
-    history = rating_history(site, league, withdrawn, known)
+def _update_ratings(site: Site, league: League, lineup: Lineup, known: dict[int, dict[str, float]]) -> bool:
+    """False if the lineup changed meanwhile."""
+    history = rating_history(site, league, lineup.withdrawn, known)
     rows = {row.name: row for row in site.rankings.of(league, exact=True).standings.standings}
     with site.database.write() as session:
-        if withdrawn_from(session, league.id) != withdrawn:
+        if lineup_of(session, league.id) != lineup:
             return False
         session.get_one(League, league.id).history = history
         for entry in entries_of(session, league.id):
@@ -51,16 +50,14 @@ def _update_ratings(
     return True
 
 
-def _recount(site: Site, league_id: int, withdrawn: frozenset[int]) -> bool:
-    """False if another bot was withdrawn meanwhile."""
-    recount = Recount(site.database, league_id, withdrawn)
-    if withdrawn:
-        recount.catch_up()
+def _recount(site: Site, league_id: int, lineup: Lineup) -> bool:
+    """False if the lineup changed meanwhile."""
+    recount = Recount(site.database, league_id, lineup.withdrawn)
+    recount.catch_up()
     with site.database.write() as session:
-        if withdrawn_from(session, league_id) != withdrawn:
+        if lineup_of(session, league_id) != lineup:
             return False
-        if withdrawn:
-            recount.store(session)
+        recount.store(session)
         session.get_one(League, league_id).needs_recount = False
     return True
 

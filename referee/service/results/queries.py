@@ -82,6 +82,12 @@ def facts_of(league: LeagueView) -> Facts:
         unisolated=frozenset(entry.name for entry in league.entries if entry.isolated is False),
         teams={entry.name: entry.team for entry in league.entries if entry.team},
         samples=frozenset(entry.name for entry in league.entries if entry.sample),
+        format=league.format,
+        top=league.top,
+        games_budget=league.games,
+        anchor=league.anchor,
+        bracket=league.bracket,
+        seeds=league.seeds if len(league.seeds) > 1 else (),
     )
 
 

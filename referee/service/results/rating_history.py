@@ -31,5 +31,5 @@ def rating_history(
         so_far = Tally()
         for point, stretch in zip(missing, stretches):
             so_far.merge(stretch)
-            known[point] = elo(so_far)
+            known[point] = elo(so_far, league.settings.anchor)
     return [(point, known[point]) for point in points]

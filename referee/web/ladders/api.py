@@ -64,6 +64,12 @@ def get_ladder_history(ladder: int, name: str) -> VersionHistory:
     return VersionHistory(views.get_history(site(), actor(), ladder, name))
 
 
+@route("DELETE", "/ladders/{ladder}", "organiser", 204)
+def delete_ladder(ladder: int) -> None:
+    """Stop a ladder, and delete it with all its runs and games."""
+    organising.delete_ladder(site(), actor(), ladder)
+
+
 @route("POST", "/ladders/{ladder}/stop", "organiser")
 def stop_ladder(ladder: int) -> LadderView:
     """Stop a ladder after the runs that are under way."""

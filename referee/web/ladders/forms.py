@@ -28,7 +28,10 @@ def new_ladder() -> Response:
     return go_to("pages.ladder", ladder_id=ladder.id)
 
 
-@blueprint.post("/ladders/<int:ladder_id>/<any(start, stop):action>")
+@blueprint.post("/ladders/<int:ladder_id>/<any(start, stop, delete):action>")
 def change_ladder(ladder_id: int, action: str) -> Response:
+    if action == "delete":
+        organising.delete_ladder(site(), actor(), ladder_id)
+        return go_to("pages.home")
     organising.set_running(site(), actor(), ladder_id, action == "start")
     return go_to("pages.ladder", ladder_id=ladder_id)

@@ -1,10 +1,12 @@
-"""Setting up a league."""
+"""Setting up a league, and changing its settings."""
 
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from flask import Response, request
+from msgspec import structs
+from werkzeug.datastructures import MultiDict
 
 from protocol.rules import Rules
 from referee.errors import BadInput, PikkError
@@ -12,8 +14,11 @@ from referee.game.house_rules import rule_limits
 from referee.hosting.sources import SAMPLES
 from referee.league.settings import Settings
 from referee.service.bots.versions import SAMPLE_SUFFIX
-from referee.service.leagues import organising
+from referee.service.leagues import editing, organising
+from referee.service.leagues.drafts import LeagueDraft
 from referee.service.leagues.eligibility import eligible_bots
+from referee.service.leagues.views import LeagueView, get_league, list_leagues
+from referee.service.paging import Paging
 from referee.service.people.access import need_organiser
 from referee.web.auth import actor, site
 from referee.web.pages.form_fields import blueprint, go_to, show, text, ticked, value
@@ -26,11 +31,35 @@ def new_league() -> Response:
         return _league_form()
     try:
         if ticked("estimate"):
-            return _league_form(estimated=True, seconds=organising.estimate(site(), actor(), _draft()))
+            return _league_form(estimate=organising.estimate(site(), actor(), _draft()))
         league = organising.create_league(site(), actor(), _draft(), keep_open=_opens())
     except PikkError as refusal:
         return _league_form(refusal)
     return go_to("pages.league", league_id=league.id)
+
+
+@blueprint.route("/leagues/<int:league_id>/edit", methods=["GET", "POST"])
+def edit_league(league_id: int) -> Response:
+    need_organiser(actor())
+    league = get_league(site(), actor(), league_id)
+    stored = _as_typed(league)
+    if request.method != "POST":
+        return play_form("leagues/edit_league.html", league=league, stored=stored)
+    try:
+        changes: dict[str, Any] = {"name": text("name"), "anchor": _anchor()}
+        if "closes_at" in request.form:  # the form of a league that was open
+            changes |= play_fields() | _format_fields() | ({"seed": text("seed")} if text("seed") else {})
+            changes |= {
+                "entries_per_team": value("entries_per_team", blank=1),
+                "enter_by_default": not ticked("only_entered"),
+            }
+            changes["rules"] = structs.asdict(Rules()) | changes["rules"]
+            if any(text(field) != stored.get(field, "") for field in ("closes_at", "time_zone")):
+                changes["closes_at"] = _closing_time()
+        editing.change_league(site(), actor(), league_id, editing.LeagueChanges(**changes))
+    except PikkError as refusal:
+        return play_form("leagues/edit_league.html", refusal, league=league, stored=stored)
+    return go_to("pages.league", league_id=league_id)
 
 
 @blueprint.post("/leagues/estimate")
@@ -38,9 +67,7 @@ def estimate() -> Response:
     """The sentence alone, for the script that keeps it up to date. A half-filled form is no error here."""
     need_organiser(actor())
     try:
-        return show(
-            "leagues/estimate.html", estimated=True, seconds=organising.estimate(site(), actor(), _draft())
-        )
+        return show("leagues/estimate.html", estimate=organising.estimate(site(), actor(), _draft()))
     except PikkError as obstacle:
         return show("leagues/estimate.html", obstacle=obstacle)
 
@@ -57,17 +84,55 @@ def _opens() -> bool:
     return text("start") == "open"
 
 
-def _draft() -> organising.LeagueDraft:
-    opens = _opens()
-    return organising.LeagueDraft(
+def _draft() -> LeagueDraft:
+    opens, bots = _opens(), request.form.getlist("bots")
+    if text("format") == "gauntlet" and (first := text("first")):
+        bots = [first, *(name for name in bots if name != first)]
+    seeding = request.form.get("seeding", type=int) if text("format") == "knockout" else None
+    return LeagueDraft(
         name=text("name"),
-        bots=request.form.getlist("bots"),
+        bots=bots,
         seed=text("seed") or None,
         closes_at=_closing_time() if opens else None,
         entries_per_team=value("entries_per_team", blank=1) if opens else 1,
         hidden=ticked("hidden"),
-        **play_fields(),
+        anchor=_anchor(),
+        enter_by_default=not ticked("only_entered"),
+        seeding=seeding,
+        **play_fields() | _format_fields() | ({"top": value("qualifiers")} if seeding else {}),
     )
+
+
+def _format_fields() -> dict[str, Any]:
+    """A format's own fields are hidden, but still sent, when another is chosen."""
+    adaptive = text("format") == "adaptive"
+    return {
+        "format": text("format") or None,
+        **{key: value(key) if adaptive else None for key in ("games", "top")},
+    }
+
+
+def _anchor() -> dict[str, object] | None:
+    return {"name": text("anchor"), "elo": value("anchor_elo", blank="")} if text("anchor") else None
+
+
+def _as_typed(league: LeagueView) -> MultiDict[str, str]:
+    """The form that would make this league."""
+    fields = (
+        structs.asdict(league.rules)
+        | structs.asdict(league)
+        | {"time_zone": "UTC", "only_entered": not league.enter_by_default}
+    )
+    fields["closes_at"] = league.closes_at and f"{league.closes_at:%Y-%m-%dT%H:%M}"
+    fields["budget_minutes"] = league.budget_seconds and f"{league.budget_seconds / 60:g}"
+    fields["anchor"], fields["anchor_elo"] = (
+        (league.anchor.name, f"{league.anchor.elo:g}") if league.anchor else ("", "1000")
+    )
+    shown = {key: item for key, item in fields.items() if isinstance(item, str | int) and item is not False}
+    typed = MultiDict({key: "on" if item is True else str(item) for key, item in shown.items()})
+    names = (entry.name for entry in league.entries if entry.name.endswith(SAMPLE_SUFFIX))
+    typed.setlist("samples", [name.removesuffix(SAMPLE_SUFFIX) for name in names])
+    return typed
 
 
 def play_fields() -> dict[str, Any]:
@@ -101,7 +166,9 @@ def _closing_time() -> datetime | None:
 
 def _league_form(refusal: PikkError | None = None, **values: object) -> Response:
     bots = [bot for bot in eligible_bots(site(), actor()) if not bot.name.endswith(SAMPLE_SUFFIX)]
-    return play_form("leagues/new_league.html", refusal, bots=bots, **values)
+    leagues = list_leagues(site(), actor(), Paging(limit=50)).items
+    finished = {league.id: league.name for league in leagues if league.status == "finished"}
+    return play_form("leagues/new_league.html", refusal, bots=bots, finished=finished, **values)
 
 
 def play_form(template: str, refusal: PikkError | None = None, **values: object) -> Response:

@@ -46,11 +46,13 @@ def live_standings(view: LeagueView) -> Live:
         def link(name: str) -> str | None:
             return url_for("pages.bot", name=name, league=view.id) if name in bots else None
 
-        if len(standings.pools) > 1 and not view.ended_at:
+        if view.bracket and not view.ended_at:
+            results = _part("bracket")(view.bracket, link)
+        elif len(standings.pools) > 1 and not view.ended_at:
             results = ranking.once("early page", lambda: _part("early_results")(standings, facts, link))
         elif standings.standings:
             history = get_history(site(), actor(), view.id)
-            verdict = _part("verdict")(standings, link)
+            verdict = _part("verdict")(standings, link, facts)
             results = ranking.once("results page", lambda: _part("results")(standings, facts, link))
             # The history is worked out later than the standings, so it can change while they stand.
             results += ranking.once(

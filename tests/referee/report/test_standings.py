@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from referee.report.spreadsheet import as_spreadsheet
 from referee.report.standings import as_csv, as_json
 
 FIRST = {"rank": 1, "name": "alice", "elo": 1600.0, "elo_low": 1560.0, "elo_high": 1640.0}
@@ -52,20 +53,10 @@ def test_csv_has_twelve_columns_and_a_pool_column_only_when_there_are_several(ta
     assert [row[12] for row in read(as_csv(table("ab", "cd")))] == ["pool", "1", "1", "2", "2"]
 
 
-def test_extra_columns_follow_ours_and_are_empty_for_a_bot_without_them(table):
-    extra = {"b": {"team": 'The "Bags", Ltd', "name": "roster"}, "a": {"version": 2, "team": None}}
-    assert [row[12:] for row in read(as_csv(table("abc"), extra))] == [
-        ["team", "name_2", "version"],
-        ["", "", "2"],
-        ['The "Bags", Ltd', "roster", ""],
-        ["", "", ""],
-    ]
-
-
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+A1", "@SUM(A1)", "  =1+1", "＝1+1"])
 def test_a_name_a_header_or_a_cell_never_becomes_a_formula(table, text):
-    header, row, _ = read(as_csv(table([text, "bob"]), {text: {text: text}}))
-    assert row[1] == header[12] == row[12] == "'" + text
+    header, row = read(as_spreadsheet([text], [[text]]))
+    assert read(as_csv(table([text])))[1][1] == header[0] == row[0] == "'" + text
 
 
 @pytest.mark.parametrize("text", ["a;=1+1;", "a\n=1+1", "\r=1+1", 'a;"=1+1'])
@@ -75,5 +66,4 @@ def test_no_formula_appears_where_excel_splits_at_semicolons(table, text):
 
 
 def test_negative_numbers_stay_numbers(table):
-    row = read(as_csv(table("ab", elo_low=-12.5), {"a": {"mark": -3, "from roster": "-4.5"}}))[1]
-    assert (row[3], row[12], row[13]) == ("-12.5", "-3", "-4.5")
+    assert read(as_spreadsheet("abc", [[-12.5, -3, "-4.5"]]))[1] == ["-12.5", "-3", "-4.5"]

@@ -70,11 +70,23 @@ def organiser(served):
     return Person(served, ORGANISER)
 
 
-SWITCHES = ("start", "pause", "resume", "cancel", "hide", "reveal", "add-sets")
+SWITCHES = (
+    "start",
+    "pause",
+    "resume",
+    "cancel",
+    "hide",
+    "reveal",
+    "add-sets",
+    "settle",
+    "replace",
+    "delete",
+    "edit",
+)
 # What Team B would have to send to act for Team A, or for the organiser.
 GUARDED = {
     **{f"/leagues/1/{action}": {"sets": "1"} for action in SWITCHES},
-    **{f"/ladders/1/{action}": {} for action in ("start", "stop")},
+    **{f"/ladders/1/{action}": {} for action in ("start", "stop", "delete")},
     "/leagues/1/enter": {"bot": "king"},
     "/leagues/1/withdraw": {"bot": "ace"},
     "/leagues/new": {"name": "Ours", "start": "open"},

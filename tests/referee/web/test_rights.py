@@ -109,6 +109,12 @@ RIGHTS = {
         POST /api/v1/ladders/{ladder}/stop
         POST /api/v1/leagues
         POST /api/v1/leagues/estimate
+        PATCH /api/v1/leagues/{league}
+        DELETE /api/v1/leagues/{league}
+        DELETE /api/v1/ladders/{ladder}
+        PATCH /api/v1/leagues/{league}/entries/{name}
+        POST /api/v1/leagues/{league}/forecast
+        POST /api/v1/leagues/{league}/settle
         POST /api/v1/leagues/{league}/cancel
         POST /api/v1/leagues/{league}/hide
         GET /api/v1/leagues/{league}/marks.csv
@@ -136,6 +142,13 @@ RIGHTS = {
         GET /leagues/new
         POST /leagues/new
         POST /leagues/{league_id}/add-sets
+        POST /ladders/{ladder_id}/delete
+        POST /leagues/{league_id}/delete
+        GET /leagues/{league_id}/edit
+        POST /leagues/{league_id}/edit
+        POST /leagues/{league_id}/replace
+        GET /leagues/{league_id}/settle
+        POST /leagues/{league_id}/settle
         POST /leagues/{league_id}/cancel
         POST /leagues/{league_id}/hide
         POST /leagues/{league_id}/pause

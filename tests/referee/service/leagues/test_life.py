@@ -21,7 +21,7 @@ from hypothesis.stateful import (
 
 from referee.errors import Conflict, NotFound
 from referee.league.batch import Outcome
-from referee.service.leagues import entries, organising
+from referee.service.leagues import entries, growing, organising
 from referee.service.results import queries
 from tests.fuzzing import EXAMPLES
 from tests.league_site import LeagueSite
@@ -90,7 +90,7 @@ class Life(RuleBasedStateMachine):
     @precondition(lambda self: not self.cancelled)
     @rule()
     def add_a_set(self):
-        self.site.do(organising.add_sets, self.league, 1)
+        self.site.do(growing.add_sets, self.league, 1)
         self.sets += 1
 
     @precondition(lambda self: len(self.stored) > 10)

@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 from referee.errors import Conflict
 from referee.hosting.sources import sample_source
 from referee.league.batch import Outcome
-from referee.service.leagues import entries, organising, running_league
+from referee.service.leagues import entries, growing, organising, running_league
 from referee.service.results import queries
 from tests.league_site import DAMAGED, LeagueSite, league_site  # noqa: F401
 
@@ -235,7 +235,7 @@ def test_other_leagues_play_on_while_one_is_being_loaded_or_ended(tmp_path):
     site.play_until(lambda: len(jobs) == 4)
     run(3)
     assert [site.view(league).status for league in (first, second)] == ["running", "finished"]
-    site.do(organising.add_sets, first, 1)
+    site.do(growing.add_sets, first, 1)
     run(2)
     site.play_until(lambda: len(jobs) == 5)
     assert (site.view(first).status, len(site.view(first).seeds)) == ("running", 1)
