@@ -3,10 +3,8 @@
 import random
 import traceback
 from bdb import BdbQuit
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import cloudpickle
 import loky
@@ -20,6 +18,7 @@ from referee.game.illegal import IllegalMove, MalformedMove
 from referee.game.records import Origin, Record
 from referee.game.sets import SetGame
 from referee.game.views import decision_of
+from referee.parallel import in_processes
 from sample_bots.bot import Bot
 from sample_bots.loading import LoadError
 
@@ -43,28 +42,15 @@ class PlayedSet(Struct):
 
 def play_batches(batches: Iterable[Batch], workers: int) -> Generator[PlayedSet, None, None]:
     """The sets in the order given. Closing the generator stops the workers."""
-    if workers == 1:
-        for batch in batches:
-            yield from _play_batch(batch)
-        return
-    # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    executor = loky.ProcessPoolExecutor(workers, env=threads)
-    pending: deque[Future[list[PlayedSet]]] = deque()
     try:
-        for batch in batches:
-            pending.append(executor.submit(_play_batch, batch))
-            if len(pending) > 4 * workers:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+        with closing(in_processes(_play_batch, batches, workers)) as results:
+            for played in results:
+                yield from played
     except loky.BrokenProcessPool as error:
         raise PikkError(
             "A worker process died, perhaps because a bot crashed it or memory ran out. With workers=1, the "
             "bots run in this process, where you can see why."
         ) from error
-    finally:
-        executor.shutdown(kill_workers=bool(pending))
 
 
 def _play_batch(batch: Batch) -> list[PlayedSet]:

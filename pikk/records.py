@@ -51,13 +51,12 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> No
 
 def choices(record: Record, bot: str | None = None) -> Iterator[Choice]:
     """Each decision of a game, or only those of one bot, with the move that was made."""
-    from referee.game.verify import check_play
     from referee.report.decisions import rows_of
 
     try:
-        check_play(record)
+        rows = rows_of(record, bot)
     except WrongRecord as wrong:
         raise BadInput(f"Game {record.id!r} is wrong: {wrong}.") from None
-    for row in rows_of(record, bot):
+    for row in rows:
         fields = msgspec.structs.asdict(row)
         yield Choice(decision=msgspec.json.decode(fields.pop("request"), type=Decision), **fields)

@@ -3,16 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from referee.errors import BadInput
-
-if TYPE_CHECKING:
-    from referee.report.decisions import Row
 
 
 @click.command()
@@ -29,15 +26,15 @@ def export(file: Path, out: Path | None, form: str | None, bot: str | None) -> N
     """Write one row for each decision in game records, for training."""
     from codecs import BOM_UTF8
 
-    from referee.report.decisions import as_csv, as_jsonl
+    from referee.report.decisions import as_csv
 
     out = None if out == Path("-") else out
     if _is_the_input(file, out):
         raise BadInput(f"The export would overwrite {file}, which it reads: choose another --out.")
     csv = form == "csv" if form else bool(out and out.suffix.lower() == ".csv")
-    rows = _rows(file, bot)
-    first = next(rows, None)  # before the output is touched, so that a slip costs no earlier export
-    lines = (as_csv if csv else as_jsonl)(chain([first] if first else [], rows))
+    games = _lines(file, bot, csv)
+    first = next(games, b"")  # before the output is touched, so that a slip costs no earlier export
+    lines = chain(as_csv([]) if csv else [], [first], games)
     try:
         if out:
             with out.open("wb") as target:
@@ -56,21 +53,15 @@ def _is_the_input(file: Path, out: Path | None) -> bool:
     return file.is_file() and os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
 
 
-def _rows(file: Path, bot: str | None) -> Iterator["Row"]:
-    from referee.cli.files import read_records
+def _lines(file: Path, bot: str | None, csv: bool) -> Iterator[bytes]:
+    from referee.cli.files import on_all_cores
     from referee.game.records import Record
-    from referee.game.replay import WrongRecord
-    from referee.game.verify import check_play
-    from referee.report.decisions import rows_of
+    from referee.report.decisions import exported
 
     names: set[str] = set()
-    for record in read_records(file, Record):
-        names.update(record.seats)
-        if bot is None or bot in record.seats:
-            try:
-                check_play(record)
-            except WrongRecord as wrong:
-                raise BadInput(f"Game {record.id!r} of {file} is wrong: {wrong}.") from None
-            yield from rows_of(record, bot)
+    for seats, lines in on_all_cores(file, Record, partial(exported, str(file), bot, csv)):
+        names.update(seats)
+        if lines:
+            yield lines
     if bot is not None and bot not in names:
         raise BadInput(f"No bot in {file} is named {bot!r}: choose from {', '.join(sorted(names)[:20])}.")

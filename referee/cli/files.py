@@ -1,13 +1,14 @@
 """Reads the files that users bring."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from referee.errors import BadInput
 
 Shape = TypeVar("Shape")
+Result = TypeVar("Result")
 
 MAX_CONFIG = 1024 * 1024
 
@@ -15,10 +16,21 @@ MAX_CONFIG = 1024 * 1024
 def read_records(path: Path, shape: type[Shape]) -> Iterator[Shape]:
     from referee.record_lines import read_record_lines
 
-    line = None
-    for line in read_record_lines(path, shape):
-        yield line.record
-    if line is None:
+    return _not_empty(path, (line.record for line in read_record_lines(path, shape)))
+
+
+def on_all_cores(path: Path, shape: type[Shape], function: Callable[[Shape], Result]) -> Iterator[Result]:
+    from referee.hosting.cores import usable_cores
+    from referee.record_lines import map_records
+
+    return _not_empty(path, map_records(path, shape, function, usable_cores()))
+
+
+def _not_empty(path: Path, results: Iterator[Result]) -> Iterator[Result]:
+    result = None
+    for result in results:
+        yield result
+    if result is None:
         raise BadInput(f"{path} holds no game records.")
 
 

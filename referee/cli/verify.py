@@ -18,12 +18,14 @@ def verify(file: Path, seeds: tuple[str, ...]) -> None:
     The deals are checked too if league.json lies beside FILE, or --seed is given. With league.json,
     a finished league's games.jsonl must also hold every set.
     """
+    from functools import partial
     from itertools import islice
 
-    from referee.cli.files import read_records
+    from referee.cli.files import on_all_cores
     from referee.errors import BadInput
+    from referee.game.deals import hash_of
     from referee.game.records import Record
-    from referee.game.verify import verdicts
+    from referee.game.verify import check_record, cross_check
     from referee.local.completeness import Completeness
     from referee.local.folder import LeagueFolder
 
@@ -35,13 +37,14 @@ def verify(file: Path, seeds: tuple[str, ...]) -> None:
         whole = Completeness(folder, league) if file.name == folder.games.name else None
 
     games = wrong = 0
-    for record, problem in verdicts(read_records(file, Record), seeds, rules):
+    check = partial(check_record, {hash_of(seed): seed for seed in seeds}, rules)
+    for game in cross_check(on_all_cores(file, Record, check)):
         games += 1
-        wrong += bool(problem)
-        if problem and wrong <= _MOST_SHOWN:
-            click.echo(f"Game {record.id!r} is wrong: {problem}.")
-        elif whole and not problem:
-            whole.add(record)
+        wrong += bool(game.problem)
+        if game.problem and wrong <= _MOST_SHOWN:
+            click.echo(f"Game {game.id!r} is wrong: {game.problem}.")
+        if whole and game.origin:
+            whole.add(game.origin)
     if wrong:
         raise BadInput(f"{wrong:,} of the {games:,} games in {file} {'is' if wrong == 1 else 'are'} wrong.")
     if whole and games < whole.games_played:

@@ -17,6 +17,13 @@ def seating(origin: Origin, rules: Rules) -> list[str]:
     return [order[(seat + origin.rotation) % rules.sides] for seat in range(rules.players)]
 
 
+def ids_of(seed: str, origin: Origin, players: int) -> tuple[str, str, list[str]]:
+    """The set's id, the game's id, and for each seat the `game` field of its requests."""
+    set_id = deals.set_id(origin.seed_hash, origin.pairing, origin.set_number)
+    by_seat = [deals.game_id(seed, set_id, origin.rotation, seat) for seat in range(players)]
+    return set_id, f"{set_id}-{origin.rotation}", by_seat
+
+
 class SetGame:
     """One game of a set, dealt and seated, with all that its record needs."""
 
@@ -25,11 +32,9 @@ class SetGame:
     ) -> None:
         self.origin = origin
         self.deadline_ms = deadline_ms
-        self.set_id = deals.set_id(origin.seed_hash, origin.pairing, origin.set_number)
-        self.id = f"{self.set_id}-{origin.rotation}"
+        self.set_id, self.id, self.game_ids = ids_of(seed, origin, rules.players)
         self.seats = seating(origin, rules)
         self.absent = [side for side in range(rules.sides) if self.seats[side] in absent]
-        self.game_ids = [deals.game_id(seed, self.set_id, origin.rotation, s) for s in range(rules.players)]
         self.game = Game(rules, partial(deals.shuffle, seed, self.set_id, rules.players), self.absent)
         self.views = Views(self.game, self.game_ids, deadline_ms)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from referee.game.deals import set_id
-from referee.game.records import Record
+from referee.game.records import Origin
 from referee.league.pairings import Pairing, rounds
 from referee.local.folder import LeagueFile, LeagueFolder
 
@@ -23,9 +23,8 @@ class Completeness:
         self._file, self._sets = file, duel.games // 2 if duel else file.sets
         self._found: Counter[tuple[Pairing, int]] = Counter()
 
-    def add(self, record: Record) -> None:
-        if origin := record.origin:
-            self._found[origin.pairing, origin.set_number] += 1
+    def add(self, origin: Origin) -> None:
+        self._found[origin.pairing, origin.set_number] += 1
 
     def missing(self) -> Iterator[str]:
         file = self._file

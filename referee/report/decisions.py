@@ -1,19 +1,23 @@
 """A record as one row for each decision that a bot was asked for, to train on."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import msgspec
 from msgspec import Raw, Struct, structs
 
 from protocol.messages import Decision, FaultKind, Move, Question
 from protocol.rules import Rules
+from referee.errors import BadInput
 from referee.game.records import Record
-from referee.game.replay import Replay
+from referee.game.replay import Replay, WrongRecord
+from referee.game.verify import checked_moves
 from referee.report.spreadsheet import spreadsheet_lines
 
 _BY_SIDE = ("scores", "bags", "forfeited")
 _BY_SEAT = ("bids", "blind", "tricks_won")
 _encode = msgspec.json.Encoder().encode
+_encode_lines = msgspec.json.Encoder().encode_lines
 _decision = msgspec.json.Decoder(Decision).decode
 
 
@@ -33,33 +37,46 @@ class Row(Struct, gc=False):
     request: Raw
 
 
-def rows_of(record: Record, bot: str | None = None) -> Iterator[Row]:
-    """The record is trusted: `check_play` checks one."""
-    replay = Replay(record)
-    game = replay.game
-    for made in replay.decisions():
-        seat, question, _ = made.turn
-        if bot not in (None, record.seats[seat]):
-            continue
-        side = seat % record.rules.sides
-        after = record.hands[game.hand.number - 1].scores
-        yield Row(
-            record.id,
-            record.seats[seat],
-            seat,
-            game.hand.number,
-            game.hand.moves,
-            question,
-            made.move,
-            made.fault.kind if made.fault else None,
-            after[side] - game.scores[side] if after else None,
+def rows_of(record: Record, bot: str | None = None) -> list[Row]:
+    """Raises `WrongRecord` for a game that does not follow the rules."""
+    replay, rows = Replay(record), []
+    game, seats, request = replay.game, record.seats, replay.views.request
+    for made in checked_moves(replay):
+        seat, question, _ = turn = made.turn
+        if made.by == "bot" and bot in (None, seats[seat]):
+            hand, fault = game.hand, made.fault.kind if made.fault else None
+            rows.append(
+                Row(
+                    record.id,
+                    seats[seat],
+                    seat,
+                    hand.number,
+                    hand.moves,
+                    question,
+                    made.move,
+                    fault,
+                    None,
+                    0,
+                    Raw(request(turn)),
+                )
+            )
+    scores = [[0] * record.rules.sides, *(hand.scores for hand in record.hands)]
+    for row in rows:
+        side, before, after = row.seat % record.rules.sides, scores[row.hand - 1], scores[row.hand]
+        row.hand_points, row.place = (
+            after[side] - before[side] if before and after else None,
             record.result.places[side],
-            Raw(replay.views.request(made.turn)),
         )
+    return rows
 
 
-def as_jsonl(rows: Iterable[Row]) -> Iterator[bytes]:
-    return (_encode(row) + b"\n" for row in rows)
+def exported(file: str, bot: str | None, csv: bool, record: Record) -> tuple[list[str], bytes]:
+    """A game's bots, and its lines of the export."""
+    try:
+        rows = rows_of(record, bot) if bot is None or bot in record.seats else []
+    except WrongRecord as wrong:
+        raise BadInput(f"Game {record.id!r} of {file} is wrong: {wrong}.") from None
+    return record.seats, b"".join(islice(as_csv(rows), 1, None)) if csv else _encode_lines(rows)
 
 
 def as_csv(rows: Iterable[Row]) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ from protocol.scoring import score_side
 from protocol.validation import problem
 from referee.game.deals import shuffle
 from referee.game.records import Record
-from referee.game.verify import verdicts
+from tests.records import verdicts
 
 DOCS = Path(__file__).parents[2] / "docs"
 RULES, PROTOCOL, RECORDS = (

@@ -1,4 +1,5 @@
 import json
+import os
 from codecs import BOM_UTF8
 
 import msgspec
@@ -6,7 +7,7 @@ import pytest
 
 from referee.errors import BadInput
 from referee.game.records import Record
-from referee.record_lines import MAX_LINE_BYTES, TornLine, read_record_lines
+from referee.record_lines import MAX_LINE_BYTES, TornLine, map_records, read_record_lines
 from tests.referee.game.playouts import KEPT_RECORDS
 
 LINES = KEPT_RECORDS.read_bytes().splitlines()
@@ -71,3 +72,14 @@ def test_a_damaged_line_is_named_and_is_not_taken_for_a_torn_one(read, line, cau
     with pytest.raises(BadInput, match=rf"Line 2 of .*games\.jsonl {cause}") as refusal:
         list(read(LINES[0] + b"\n" + line))
     assert refusal.type is BadInput
+
+
+@pytest.mark.slow
+def test_records_that_are_shared_among_processes_come_back_in_order_up_to_the_first_bad_line(tmp_path):
+    path = tmp_path / "large.jsonl"
+    path.write_text("".join(f'[{number}, "{"x" * 1000}"]\r\n' for number in range(3000)) + "oops\n[0]\n")
+    found = []
+    with pytest.raises(BadInput, match="Line 3001 of"):
+        found.extend(map_records(path, list, lambda record: (record[0], os.getpid()), workers=2))
+    assert [number for number, _ in found] == list(range(3000))
+    assert os.getpid() not in {process for _, process in found}

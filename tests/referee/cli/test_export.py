@@ -29,7 +29,7 @@ def test_each_call_is_a_row_with_the_exact_request_the_move_and_the_outcome(requ
 
 @pytest.mark.parametrize(("requests", "record"), GAMES[1:4])
 def test_csv_has_flat_columns_at_every_table_and_no_formula(requests, record):
-    record = msgspec.structs.replace(record, seats=[f"={name}" for name in record.seats])
+    record = msgspec.structs.replace(record, origin=None, seats=[f"={name}" for name in record.seats])
     rows = list(csv.DictReader(io.StringIO(b"".join(as_csv(rows_of(record))).decode())))
     for row, sent in zip(rows, map(json.loads, requests), strict=True):
         assert row["bot"].startswith("'=")

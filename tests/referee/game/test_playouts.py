@@ -10,7 +10,7 @@ from protocol.cards import deck_for, in_order
 from protocol.rules import Rules
 from protocol.validation import problem
 from referee.game.replay import Replay
-from referee.game.verify import verdicts
+from tests.records import verdicts
 from tests.referee.game.playouts import SEED, play_out, set_game
 
 

@@ -9,7 +9,7 @@ import pytest
 from protocol.validation import problem
 from referee.game.records import Record, Summary
 from referee.game.replay import Replay
-from referee.game.verify import verdicts
+from tests.records import verdicts
 from tests.referee.game.playouts import KEPT_RECORDS, SEED, showcase
 
 LINES = KEPT_RECORDS.read_text(encoding="utf-8").splitlines()

@@ -7,7 +7,7 @@ import pytest
 from protocol.cards import DECK
 from protocol.rules import Rules
 from referee.game.records import Record
-from referee.game.verify import verdicts
+from tests.records import verdicts
 from tests.referee.game.playouts import KEPT_RECORDS, SEED, play_out, set_game
 
 LINES = KEPT_RECORDS.read_bytes().splitlines()

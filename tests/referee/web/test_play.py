@@ -8,7 +8,6 @@ from protocol.rules import Rules
 from referee.errors import BadInput
 from referee.game.deals import deal, shuffle
 from referee.game.records import Record
-from referee.game.verify import verdicts
 from referee.hosting.conditions import Conditions
 from referee.hosting.machine import Machine
 from referee.local.contestants import parse_contestant
@@ -18,6 +17,7 @@ from referee.local.play.table import PersonTable
 from referee.local.review.reviewer import Reviewer
 from referee.web.play import play_app
 from tests.mock_bot import http
+from tests.records import verdicts
 from tests.running import bot_file
 
 SEED = "a person"
