@@ -17,7 +17,9 @@
 
   function carry() {
     for (const link of document.querySelectorAll("a[data-spoilers], [data-spoilers] a")) link.href = carrying(link.href);
-    for (const field of document.querySelectorAll("input[name=spoilers]")) field.value = carrying(location).searchParams.get("spoilers");
+    for (const field of document.querySelectorAll("input[name=spoilers]")) {
+      Object.assign(field, { disabled: false, value: carrying(location).searchParams.get("spoilers") });
+    }
   }
 
   const asked = new URLSearchParams(location.search).get("spoilers");

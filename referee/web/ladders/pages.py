@@ -30,6 +30,7 @@ def ladder(ladder_id: int) -> str:
         "ladders/ladder.html",
         ladder=view,
         newest=_newest_run(view),
+        ours=ours,
         histories={name: get_history(site(), actor(), view.id, name) for name in ours[:MOST_CHARTS]},
         live=shared(lambda: _live(view)),
     )

@@ -1,37 +1,36 @@
-"""The list of leagues, and a league's live standings."""
+"""A league's page, with its live standings."""
 
 from collections.abc import Callable
 
-from flask import Response, get_template_attribute, render_template, url_for
+from flask import Response, get_template_attribute, render_template, request, url_for
 from markupsafe import Markup
+from msgspec.structs import replace
 
-from referee.service.ladders.views import list_ladders
-from referee.service.leagues.views import LeagueView, get_league, list_leagues, need_to_know_of
+from referee.service.leagues.views import LeagueView, get_league, need_to_know_of
 from referee.service.results.queries import facts_of, get_history, get_ranking
 from referee.web.auth import actor, site
 from referee.web.pages.live import Live, answer, shared
-from referee.web.pages.routing import blueprint, paging
-
-
-@blueprint.get("/")
-def home() -> str:
-    return render_template(
-        "leagues/home.html",
-        leagues=list_leagues(site(), actor(), paging(limit=24)),
-        ladders=list_ladders(site(), actor(), paging("ladders", 6)),
-    )
+from referee.web.pages.routing import blueprint
 
 
 @blueprint.get("/leagues/<int:league_id>")
 def league(league_id: int) -> str:
-    view = get_league(site(), actor(), league_id)
+    view = _as_asked(league_id)
     return render_template("leagues/league.html", league=view, live=shared(lambda: live_standings(view)))
 
 
 @blueprint.get("/live/leagues/<int:league_id>")
 def live_league(league_id: int) -> Response:
     need_to_know_of(site(), actor(), league_id)  # because what is shared was made for another reader
-    return answer(shared(lambda: live_standings(get_league(site(), actor(), league_id))))
+    return answer(shared(lambda: live_standings(_as_asked(league_id))))
+
+
+def _as_asked(league_id: int) -> LeagueView:
+    """An organiser may want to learn the winner with everyone else, so must ask to see hidden results."""
+    view = get_league(site(), actor(), league_id)
+    if view.hidden and request.args.get("spoilers") != "show":
+        return replace(view, results_visible=False, bracket=None)
+    return view
 
 
 def live_standings(view: LeagueView) -> Live:

@@ -1,11 +1,12 @@
 """A league's games, and the replay of one."""
 
-from flask import Response, render_template, request
+from flask import Response, render_template, request, url_for
 
 from referee.errors import NotFound
 from referee.report.replay import request_at
 from referee.service.leagues.views import get_league
-from referee.service.results.queries import get_game, list_sets
+from referee.service.results.game_lists import list_games
+from referee.service.results.queries import get_game
 from referee.web.auth import actor, site
 from referee.web.pages.routing import blueprint, paging
 
@@ -15,9 +16,10 @@ def games(league_id: int) -> str:
     bot = request.args.get("bot") or None
     return render_template(
         "results/games.html",
-        sets=list_sets(site(), actor(), league_id, paging(limit=25), bot),
+        sets=list_games(site(), actor(), league_id, paging(limit=25), bot),
         league=get_league(site(), actor(), league_id),
         bot=bot,
+        link=lambda game_id: url_for("pages.replay", league_id=league_id, game_id=game_id),
     )
 
 

@@ -1,4 +1,5 @@
-// Shows times in the viewer's zone, and keeps a live page up to date. Every page reads well without it.
+// Shows times in the viewer's zone, marks a team's own rows, and keeps a live page up to date.
+// Every page reads well without it.
 "use strict";
 (() => {
   const POLL_MS = 2000;
@@ -13,6 +14,13 @@
       if (isNaN(moment)) continue;
       time.textContent = clock.format(moment);
       time.title = moment.toString();
+    }
+  }
+
+  function markOurs(root) {
+    const ours = [...document.querySelectorAll("[data-our-bot]")].map(({ dataset }) => dataset.ourBot);
+    for (const row of root.querySelectorAll("[data-bot]")) {
+      if (ours.includes(row.dataset.bot)) row.classList.add("ours");
     }
   }
 
@@ -47,6 +55,7 @@
     const parsed = document.createElement("template");
     parsed.innerHTML = html;
     localise(parsed.content);
+    markOurs(parsed.content);
     keepingFocus(() => {
       for (const part of [...parsed.content.children]) morph(document.getElementById(part.id), part);
     });
@@ -79,5 +88,6 @@
   }
 
   localise(document);
+  markOurs(document);
   document.querySelectorAll("[data-live]").forEach(follow);
 })();

@@ -3,7 +3,9 @@
 import csv
 import re
 import threading
+import zipfile
 from datetime import UTC, datetime
+from urllib.parse import urlparse
 
 import pytest
 from playwright.sync_api import expect
@@ -48,7 +50,11 @@ def unfold(person, name):
 def download(person, link):
     with person.expect_download() as started:
         follow(person, link)
-    return list(csv.DictReader(started.value.path().read_text("utf-8-sig").splitlines()))
+    return started.value.path()
+
+
+def rows_of(person, link):
+    return list(csv.DictReader(download(person, link).read_text("utf-8-sig").splitlines()))
 
 
 def submit(team, name, url):
@@ -58,7 +64,14 @@ def submit(team, name, url):
     press(team, "Submit the bot")
 
 
-def test_a_teacher_runs_a_contest_and_two_teams_play_in_it(serve, page, visit, mock_bot):  # noqa: F811
+def short_games(organiser, sets, hands):
+    organiser.get_by_label("Sets per pairing").fill(str(sets))
+    organiser.get_by_label("Deadline per move").fill("60000")
+    unfold(organiser, "House rules")
+    organiser.get_by_label("Most hands").fill(str(hands))
+
+
+def test_a_teacher_runs_a_contest_from_the_roster_to_the_archive(serve, page, visit, mock_bot, tmp_path):  # noqa: F811
     served, organiser = serve("--workers", 1), page
     organiser.goto(served.sign_in_link)
     assert organiser.url == f"{served.url}/organiser"
@@ -68,14 +81,17 @@ def test_a_teacher_runs_a_contest_and_two_teams_play_in_it(serve, page, visit, m
     press(organiser, "Save the options")
     expect(organiser.get_by_text("The options are saved.")).to_be_visible()
 
-    # One team comes from the roster, and another by invitation.
+    organiser.get_by_label("Rules, dates and announcements").fill("The final is in **week three**.")
+    press(organiser, "Save the text")
+
+    # Week one: the teams arrive. One comes from the roster, and another by invitation.
     follow(organiser, "Teams")
     organiser.get_by_label("Roster file").set_input_files(
         {"name": "class.csv", "mimeType": "text/csv", "buffer": ROSTER}
     )
     press(organiser, "Preview the roster")
     press(organiser, "Import the roster")
-    links = {row["team"]: row["sign_in_link"] for row in download(organiser, "Download as CSV")}
+    links = {row["team"]: row["sign_in_link"] for row in rows_of(organiser, "Download as CSV")}
     listed = visit(links["Árvíztűrő"], java_script_enabled=False)
     follow(organiser, "Back to the teams")
     press(organiser, "Make a link")
@@ -94,28 +110,40 @@ def test_a_teacher_runs_a_contest_and_two_teams_play_in_it(serve, page, visit, m
     expect(invited.locator("#bots")).to_contain_text(re.compile("Version 2.*Checking", re.DOTALL))
     gate.set()
     expect(invited.locator("#bots")).to_contain_text("Ready")
-    gate.clear()
     submit(listed, "king", mock_bot().url)
 
+    # Week two: they practise on a ladder.
+    assert served.verdict("king")["status"] == "ready"
+    follow(organiser, "Organiser")
+    follow(organiser, "New practice ladder")
+    organiser.get_by_label("Ladder name").fill("Practice")
+    for sample in ("random", "search"):
+        organiser.get_by_label(sample, exact=True).uncheck()
+    short_games(organiser, sets=1, hands=1)
+    press(organiser, "Create the ladder")
+    invited.goto(served.url)
+    expect(invited.locator(".prose strong")).to_have_text("week three")
+    follow(invited, "Practice")
+    expect(invited.locator(".ranking .ours .name a")).to_have_text("ace")
+    expect(organiser.get_by_text("waiting for a new version")).to_be_visible()
+    gate.clear()
+
+    # Week three: a hidden league.
     follow(organiser, "Organiser")
     follow(organiser, "New league")
     organiser.get_by_label("League name").fill("Final")
     organiser.get_by_label("Open for entries").check()
     organiser.get_by_label("random", exact=True).check()
-    organiser.get_by_label("Sets a pairing").fill("2")
-    organiser.get_by_label("Deadline a move").fill("60000")
-    unfold(organiser, "House rules")
-    organiser.get_by_label("Most hands").fill("2")
+    short_games(organiser, sets=2, hands=2)
     organiser.get_by_label("Hide the standings").check()
     press(organiser, "Create the league")
     expect(organiser.get_by_role("heading", name="Final")).to_be_visible()
     for team, bot in [(invited, "ace"), (listed, "king")]:
-        team.reload()
+        team.goto(f"{served.url}/team")
         press(team, "Enter")
         expect(team.get_by_role("button", name=f"Withdraw {bot}")).to_be_visible()
 
-    for bot in ("king", "random (sample)"):
-        assert served.verdict(bot)["status"] == "ready"
+    assert served.verdict("random (sample)")["status"] == "ready"
     organiser.reload()
     unfold(organiser, "Start now")
     press(organiser, "Close the entries and start")
@@ -124,23 +152,47 @@ def test_a_teacher_runs_a_contest_and_two_teams_play_in_it(serve, page, visit, m
     press(organiser, "Resume")
     expect(organiser.get_by_role("button", name="Pause")).to_be_visible()
     gate.set()
-    expect(organiser.locator(".ranking tbody tr")).to_have_count(3)
     expect(organiser.locator("#league-head")).to_contain_text("Finished")
+    for person in organiser, invited:
+        expect(person.get_by_text("The standings are hidden")).to_be_visible()
 
-    expect(invited.get_by_text("The standings are hidden")).to_be_visible()
-    unfold(organiser, "Reveal")
-    press(organiser, "Reveal the results")
+    # The final, which the organiser too sees for the first time.
+    standings = served.get(f"{urlparse(organiser.url).path}/standings")["standings"]
+    winner = next(row["team"] for row in standings if row["team"])
+    follow(organiser, "Present the final")
+    publish = organiser.get_by_role("button", name="Publish the results")
+    expect(organiser.locator("#final-stage .veiled").first).to_be_visible()
+    while not publish.is_visible():
+        expect(organiser.locator(".final-plinth.place-1.taken")).to_have_count(0)
+        organiser.keyboard.press("PageDown")
+    expect(organiser.locator(".final-plinth.place-1")).to_contain_text(winner)
+    publish.click()
+    expect(organiser.locator(".ranking tbody tr")).to_have_count(3)
     invited.locator(".ranking").get_by_role("link", name="ace").click()
     follow(invited, "Watch its 8 games")
     invited.locator("a.game").first.click()
     expect(invited.locator(".replay")).to_be_visible()
 
-    sheet = organiser.request.get(f"{served.url}/leagues/1/marks.csv").body().decode("utf-8-sig")
-    marks = {row["bot"]: row for row in csv.DictReader(sheet.splitlines())}
+    # Afterwards: the marks and the archive.
+    unfold(organiser, "Marks")
+    marks = {row["bot"]: row for row in rows_of(organiser, "marks.csv")}
     assert (marks["king"]["team"], marks["king"]["Student ID"]) == ("Árvíztűrő", "00123")
     assert (marks["ace"]["team"], marks["ace"]["version"], marks["ace"]["games"]) == ("Team C", "2", "8")
     press(invited, "Sign out")
     expect(invited.get_by_role("heading", name="Sign in")).to_be_visible()
+    with zipfile.ZipFile(download(organiser, "archive.zip")) as archive:
+        archive.extractall(tmp_path / "archive")
+        assert not [
+            name
+            for name in archive.namelist()
+            if re.search("Árvíztűrő|Student ID", archive.read(name).decode())
+        ]
+    served.stop()
+    organiser.goto((tmp_path / "archive" / "index.html").as_uri())
+    follow(organiser, "king")
+    expect(organiser.locator("a.game")).to_have_count(8)
+    organiser.locator("a.game").first.click()
+    expect(organiser.locator(".held .playing-card")).to_have_count(52)
 
 
 def test_the_league_form_ticks_all_estimates_and_closes_in_the_browsers_time_zone(serve, visit):

@@ -71,12 +71,13 @@ def test_a_fault_links_to_its_moment_in_the_replay_and_to_what_the_bot_was_sent(
 
 
 def test_a_browser_downloads_the_standings_and_the_games(site):
-    csv, document, lines = map(site.open, site.links("/leagues/1", r"/leagues/1/\w+\.\w+"))
+    csv, document, lines, archive = map(site.open, site.links("/leagues/1", r"/leagues/1/\w+\.\w+"))
     assert ACCENTS in csv.content.decode("utf-8-sig")
     assert "submitted_at" not in csv.text
     assert "submitted_at" in site.html("/leagues/1/marks.csv", ORGANISER)
     assert {row["name"] for row in document.json()["standings"]} == {"plain", ACCENTS, MARKUP}
     assert len([json.loads(line) for line in lines.content.splitlines()]) == 60
+    assert archive.content.startswith(b"PK")
 
 
 def test_only_a_bots_team_sees_its_address_and_nobody_its_token(site):
@@ -110,7 +111,7 @@ def test_an_open_league_shows_its_entries_and_its_closing_time_in_the_viewers_zo
     page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Tokyo"})
     page.goto(f"{site.url}/leagues/{league}")
     expect(page.locator(".stats time")).to_have_text(re.compile(r"May 2, 2033.* 3:00"))
-    expect(page.locator(".entries a")).to_have_text(["plain", ACCENTS, "talker"])
+    expect(page.locator(".entries a")).to_have_text(["plain", ACCENTS, MARKUP])
     expect(page.locator(".entries li").last).to_contain_text("entered by default")
     expect(page.locator(".stats")).to_contain_text(re.compile(r"Estimated duration\s*\d+ second"))
     site.post(f"/leagues/{league}/cancel")
@@ -139,8 +140,8 @@ def test_a_hidden_league_shows_progress_alone_until_it_is_revealed(site):
     assert "Head to head" in site.words(f"/live{path}")
     site.post(f"{path}/hide")
     for shown in (path, f"/live{path}"):
-        assert "Head to head" in site.words(shown, ORGANISER)
-        words = site.words(shown, site.owner)
+        assert "Head to head" in site.words(f"{shown}?spoilers=show", ORGANISER)
+        words = site.words(f"{shown}?spoilers=show", site.owner)
         assert "2 games" in words and "standings are hidden" in words
         assert "Head to head" not in words and "the typed seed" not in words
         assert hashlib.sha256(b"the typed seed").hexdigest() in words
@@ -149,6 +150,7 @@ def test_a_hidden_league_shows_progress_alone_until_it_is_revealed(site):
         f"{game}/hands/1/moves/0",
         f"{path}/games",
         f"{path}/games.jsonl",
+        f"{path}/final",
         f"{path}/standings.csv",
         f"{path}/standings.json",
         f"/bots/plain?league={league}",
@@ -189,7 +191,7 @@ def test_standings_update_in_place_keep_focus_and_scroll_and_outlive_a_restart(s
     leader, _, last = (row["name"] for row in site.get(f"/leagues/{league}/standings")["standings"])
     page.add_init_script(POLL_SOONER)
     page.context.set_extra_http_headers({"Authorization": f"Bearer {ORGANISER}"})
-    page.goto(f"{site.url}/leagues/{league}")
+    page.goto(f"{site.url}/leagues/{league}?spoilers=show")
     page.locator(".ranking").get_by_role("link", name=last).focus()
     page.evaluate("scrollTo(0, 150); window.sameDocument = true")
 
@@ -202,6 +204,21 @@ def test_standings_update_in_place_keep_focus_and_scroll_and_outlive_a_restart(s
     expect(page.locator(".ranking").get_by_role("link", name=last)).to_be_focused()
     assert page.evaluate("[scrollY, window.sameDocument]") == [150, True]
     page.problems[:] = [problem for problem in page.problems if "net::ERR_" not in problem]
+
+
+def test_a_teams_row_stands_out_for_that_team_alone_also_after_an_update(site, page):
+    page.add_init_script(POLL_SOONER)
+    page.context.set_extra_http_headers({"Authorization": f"Bearer {site.rival}"})
+    page.goto(f"{site.url}/leagues/1")
+    expect(page.locator(".ranking tbody tr")).to_have_count(3)
+    expect(page.locator(".ours")).to_have_count(0)
+    league = site.league([MARKUP, "plain"], **SHORT | {"sets": 100_000})
+    page.context.set_extra_http_headers({"Authorization": f"Bearer {site.owner}"})
+    page.goto(f"{site.url}/leagues/{league}")
+    record = page.locator(".ranking .ours .record")
+    expect(record).not_to_have_text(record.inner_text(), **WAIT)
+    expect(page.locator(".ranking .ours .name a")).to_have_text([MARKUP])
+    site.post(f"/leagues/{league}/cancel")
 
 
 def test_a_visitor_sees_sets_arrive_without_a_reload_and_the_polling_stop_at_the_end(site, mock_bot, page):
@@ -291,6 +308,7 @@ def test_every_page_fits_a_phone_and_keeps_to_the_security_policy(site, page):
     for path in (
         "/",
         "/leagues/1",
+        "/leagues/1/final",
         "/leagues/1/games",
         site.game,
         "/bots",
