@@ -24,7 +24,8 @@ from referee.table.clock import Clock, run
 from tests.containers import DEADLINE_MS, SLOWDOWN, TIMING, containers_of, docker, owner_of
 from tests.running import PIKK, ROOT, eventually, need, records, start_pikk
 
-THOUGHT_MS = 0.7 * DEADLINE_MS
+THOUGHT_MS = 0.5 * DEADLINE_MS
+"""With only an equal share beside the burner's two seats, this would take three times as long."""
 # From its last practice move on, it keeps four processes busy. It draws slowly, so as to be given the core.
 BURNS = f"""
     def burn(call):
