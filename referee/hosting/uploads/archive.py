@@ -1,6 +1,7 @@
 """Checks a saved image, and rewrites it so that loading it can do nothing but add one nameless image."""
 
 import hashlib
+import platform
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -76,8 +77,14 @@ def _checked(upload: Path) -> Iterator[tuple[Config, list[Span]]]:
             raise BadInput(TOO_BIG)
         streams = Allowance(MAX_FILES, _TOO_MANY)
         tar = _unpacked(stored, "The archive", whole, Allowance(MAX_BYTES, TOO_BIG), streams)
-        config, layers = only_image(tar)
+        config, layers = only_image(tar, _own_architecture())
         yield config, list(_verified(layers, config.rootfs.diff_ids or [], scratch, streams))
+
+
+def _own_architecture() -> str:
+    """In Docker's words. It is the engine's too, because the sandbox runs only on this machine's kernel."""
+    machine = platform.machine().lower()
+    return {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm"}.get(machine, machine)
 
 
 def _verified(

@@ -51,7 +51,8 @@ class _TimedAdapter(HTTPAdapter):
 
         def connect(connection: Any) -> None:
             plain.connect(connection)
-            self._sockets.append(connection.sock)
+            # Through a proxy that itself speaks TLS, the socket has one more wrapper.
+            self._sockets.append(getattr(connection.sock, "socket", connection.sock))
             if self.expired:
                 self._cut()
 
@@ -72,7 +73,7 @@ class _TimedAdapter(HTTPAdapter):
 
 
 class Downloads:
-    """Uses no `Session`, which would add logins from .netrc and read a redirect's body without limit."""
+    """Sends with no `Session`, which would add logins from .netrc and read a redirect's body without limit."""
 
     def __init__(self, host: str, repository: str, name: str, seconds: float) -> None:
         self._local = _is_loopback(re.sub(r":\d+$", "", host))
@@ -94,7 +95,12 @@ class Downloads:
                 self._token = self._new_token(reply.headers.get("WWW-Authenticate", ""))
                 reply = self._follow(url, self._token)
             yield from self._body(reply, limit)
-        except (requests.RequestException, HTTPError, ValueError) as error:
+        except requests.exceptions.ProxyError as error:
+            raise self._failed("the site's proxy (HTTPS_PROXY) could not be reached, or refused") from error
+        except requests.exceptions.SSLError as error:
+            why = "the site does not trust the registry's certificate (see REQUESTS_CA_BUNDLE), or TLS failed"
+            raise self._failed(why) from error
+        except (OSError, HTTPError, ValueError) as error:
             raise self._failed("the registry could not be reached, or broke off") from error
 
     def _follow(self, url: str, token: str) -> requests.Response:
@@ -105,7 +111,7 @@ class Downloads:
                 self._check_elsewhere(url)
             elif token:
                 request.headers["Authorization"] = f"Bearer {token}"
-            reply = self._adapter.send(request, stream=True, timeout=_SILENCE_SECONDS)
+            reply = self._adapter.send(request, timeout=_SILENCE_SECONDS, **_from_environment(url))
             if not reply.is_redirect:
                 return reply
             reply.close()
@@ -149,6 +155,13 @@ class Downloads:
     def _failed(self, why: str) -> BadInput:
         why = "it took too long" if self._adapter.expired else why
         return BadInput(f"{self._name} was not fetched, because {why}: try again, or {_INSTEAD}.")
+
+
+def _from_environment(url: str) -> dict[str, Any]:
+    """The proxy and the certificates to trust. As with Docker, this machine is never reached through a proxy."""
+    with requests.Session() as session:
+        settings = dict(session.merge_environment_settings(url, {}, True, None, None))
+    return settings | {"proxies": {}} if _is_loopback(parse_url(url).host or "") else settings
 
 
 def _is_loopback(host: str) -> bool:

@@ -20,7 +20,7 @@ _EXPORTED = (
 _NO_IMAGE = (
     "This tar holds no image: make it with `docker save IMAGE -o bot.tar`, or send Python files as a zip."
 )
-_SEVERAL = "The archive holds several images: give `docker save` one image, with its tag, for one platform."
+_SEVERAL = "The archive holds several images: give `docker save` one image, with its tag."
 T = TypeVar("T")
 
 
@@ -60,24 +60,40 @@ class _Members:
         return parse(span.read(0, span.size), shape, damaged(f"{path[:80]!r} is not what Docker writes"))
 
 
-def only_image(tar: Span) -> tuple[Config, Iterator[Span]]:
-    """The config, and the layers as they are stored. One image under several tags counts as one."""
+def only_image(tar: Span, architecture: str) -> tuple[Config, Iterator[Span]]:
+    """The config, and the layers as they are stored. One image under several tags counts as one.
+
+    Of an image for several platforms, that for this architecture is taken, if it is there.
+    """
     members = _Members(tar)
-    if "manifest.json" in members:
-        images = members.document("manifest.json", list[SavedImage])
-    elif "index.json" in members:
-        images = list(_indexed(members, "index.json", Allowance(MAX_MANIFESTS, _SEVERAL)))
-    else:
-        images = []
-    if not images:
+    listed = members.document("manifest.json", list[SavedImage]) if "manifest.json" in members else []
+    images = _fitting(members, listed, architecture)
+    # Docker names in manifest.json only the platform of the machine that saved the image.
+    if not images and "index.json" in members:
+        indexed = list(_indexed(members, "index.json", Allowance(MAX_MANIFESTS, _SEVERAL)))
+        whole = [image for image in indexed if all(path in members for path in image.layers or [])]
+        images, listed = _fitting(members, whole, architecture), listed or indexed
+    if not (images := images or listed[:1]):
         raise BadInput(_NO_IMAGE)
     config = members.document(images[0].config, Config)
-    if len(images) > MAX_MANIFESTS or any(members.document(i.config, Config) != config for i in images[1:]):
+    if any(members.document(image.config, Config) != config for image in images[1:]):
         raise BadInput(_SEVERAL)
     paths = images[0].layers or []
     if len(paths) != len(config.rootfs.diff_ids or []):
         raise damaged("its config and its manifest list different layers")
     return config, map(members.file, paths)
+
+
+def _fitting(members: _Members, images: list[SavedImage], architecture: str) -> list[SavedImage]:
+    """Those for the architecture's plainest variant, which runs on the most machines."""
+    if len(images) > MAX_MANIFESTS:
+        raise BadInput(_SEVERAL)
+    by_variant: dict[str, list[SavedImage]] = {}
+    for image in images:
+        config = members.document(image.config, Config)
+        if (config.os, config.architecture) == ("linux", architecture):
+            by_variant.setdefault(config.variant or "", []).append(image)
+    return by_variant[min(by_variant)] if by_variant else []
 
 
 def _indexed(members: _Members, path: str, visits: Allowance) -> Iterator[SavedImage]:

@@ -29,6 +29,11 @@ ZEROS = tar({"zeros": bytes(400_000)})
 ZSTD = b"\x28\xb5\x2f\xfd" + bytes(600)
 
 
+@pytest.fixture(autouse=True)
+def _on_amd64(monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+
+
 def rewritten(path, labels=None):
     out = io.BytesIO()
     rewrite_archive(path, out, labels or {})
@@ -90,6 +95,40 @@ def test_every_form_of_an_image_gives_the_same_plain_archive(upload, form):
     assert json.loads(files.pop("config.json")) == config(LAYER, LAYER, config={"Labels": {}})
     assert files == {"0/layer.tar": LAYER, "1/layer.tar": LAYER}
     assert list(path.parent.iterdir()) == [path]
+
+
+def for_platforms(*platforms, named=None, saved=None):
+    """As the containerd store saves it. Each image's one layer holds the name of its platform."""
+    blobs, images, listing = Blobs(), [], []
+    for name in platforms:
+        layer, settings = tar({name: b""}), dict(zip(("architecture", "variant"), name.split("-")))
+        images.append(blobs.image(layer, settings=config(layer, **settings)))
+        paths = [
+            f"blobs/sha256/{blobs.add(part)['digest'][7:]}" for part in (config(layer, **settings), layer)
+        ]
+        if name == named:
+            listing = [{"Config": paths[0], "Layers": paths[1:]}]
+        if saved and name not in saved:
+            del blobs[paths[1]]
+    return tar(blobs.layout(blobs.index(*images)) | ({"manifest.json": listing} if named else {}))
+
+
+@pytest.mark.parametrize(
+    ("machine", "data", "chosen"),
+    [
+        ("x86_64", for_platforms("arm64", "amd64", named="arm64"), "amd64"),
+        ("aarch64", for_platforms("amd64", "arm64-v8", named="amd64"), "arm64-v8"),
+        ("x86_64", for_platforms("arm64", "amd64-v3", "amd64"), "amd64"),
+        ("x86_64", for_platforms("amd64", "amd64-v3", named="amd64-v3"), "amd64-v3"),
+        ("x86_64", for_platforms("amd64", "arm64", named="arm64", saved=["arm64"]), "arm64"),
+        ("x86_64", for_platforms("arm64", "riscv64"), "arm64"),
+    ],
+    ids=["saved on arm64", "saved on amd64", "no manifest.json", "named", "ours not pulled", "none is ours"],
+)
+def test_of_several_platforms_that_of_this_machine_is_taken(upload, monkeypatch, machine, data, chosen):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert inspect_archive(upload(data)).architecture == chosen.partition("-")[0]
+    assert list(untar(untar(rewritten(upload(data)))["0/layer.tar"])) == [chosen]
 
 
 def test_no_name_survives_anywhere(upload):

@@ -1,5 +1,8 @@
 import gzip
 import io
+import shutil
+import ssl
+import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +13,7 @@ from referee.hosting.uploads import registry as fetching
 from referee.hosting.uploads.archive import ImageFacts, inspect_archive
 from referee.hosting.uploads.registry import fetch, is_allowed, parse_reference
 from tests.referee.hosting.uploads.packing import LAYER, Blobs, config, digest, encoded, refusal
-from tests.running import free_port
+from tests.running import free_port, need
 
 DIGEST = digest(b"")
 
@@ -89,6 +92,13 @@ class Answer(BaseHTTPRequestHandler):
         else:
             data = site.blobs.get("blobs/" + site.tags.get(name, name).replace(":", "/"))
             self.send(404) if data is None else self.send(200, data)
+
+    def do_CONNECT(self):
+        """As a proxy that opens no connection: it is itself the registry at the tunnel's other end."""
+        self.server.asked.append((f"CONNECT {self.path}", self.headers["Proxy-Authorization"]))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        with suppress(OSError), self.server.tls.wrap_socket(self.connection, server_side=True) as tunnel:
+            Answer(tunnel, self.client_address, self.server)
 
     def send(self, status, body=b"", **headers):
         self.send_response(status)
@@ -204,6 +214,51 @@ def test_a_trickle_is_cut_off(registry, monkeypatch, start):
     monkeypatch.setattr(fetching, "MAX_SECONDS", 0.15)
     registry.trickle = start
     assert "took too long" in refusal(registry.fetch)
+
+
+@pytest.fixture
+def behind_proxy(registry, tmp_path, monkeypatch):
+    """The registry has a name that only the proxy knows, and a certificate that only the bundle vouches for."""
+    need(shutil.which("openssl"), "openssl")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=test"
+    command += " -addext subjectAltName=DNS:registry.invalid"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    registry.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    registry.tls.load_cert_chain(certificate, key)
+    for name in ("https_proxy", "no_proxy", "NO_PROXY", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HTTPS_PROXY", f"http://school:secret@{registry.host}")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+    registry.host = "registry.invalid"
+    return registry
+
+
+def test_the_proxy_and_the_certificates_of_the_environment_are_used(behind_proxy, upload, monkeypatch):
+    assert inspect_archive(upload(behind_proxy.fetch())).size == len(LAYER)
+    assert behind_proxy.asked[:2] == [
+        ("CONNECT registry.invalid:443", "Basic c2Nob29sOnNlY3JldA=="),
+        ("/v2/team/bot/manifests/latest", None),
+    ]
+    monkeypatch.delenv("REQUESTS_CA_BUNDLE")
+    assert "does not trust" in refusal(behind_proxy.fetch)
+    monkeypatch.setenv("HTTPS_PROXY", f"http://school:secret@127.0.0.1:{free_port()}")
+    said = refusal(behind_proxy.fetch)
+    assert "HTTPS_PROXY" in said
+    assert "secret" not in said
+
+
+def test_a_trickle_through_a_proxy_is_cut_off(behind_proxy, monkeypatch):
+    monkeypatch.setattr(fetching, "MAX_SECONDS", 0.3)
+    behind_proxy.trickle = b"HTTP/1.1 200 OK\r\n\r\n"
+    assert "took too long" in refusal(behind_proxy.fetch)
+
+
+def test_a_registry_on_this_machine_is_not_reached_through_the_proxy(registry, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    assert registry.fetch()
 
 
 def test_other_trouble_gets_a_sentence(registry):
