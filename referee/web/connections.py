@@ -4,6 +4,7 @@ Waitress has a fixed number of threads and of connections, and no public way to 
 client. So this extends its channel, and the project pins its version.
 """
 
+import select
 import socket
 import threading
 import time
@@ -14,7 +15,8 @@ from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer
 
 THREADS = 24
-MAX_CONNECTIONS = 800
+MAX_CONNECTIONS = 800 if hasattr(select, "poll") else 400
+"""Windows has only `select`, which takes 512 sockets. The server accepts 100 more than this while it makes room."""
 MAX_STALLED = 100
 STALLED_SECONDS = 5
 BACKLOG_BYTES = 1 << 18

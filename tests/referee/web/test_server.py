@@ -108,6 +108,26 @@ def test_idle_connections_give_way_oldest_first(running):
     assert idle[-1].recv(100).startswith(b"HTTP/1.1 200")
 
 
+SELECT_OF_WINDOWS = """
+import select
+vars(select).pop("poll", None)
+def limited(*sockets, plain=select.select):
+    if max(map(len, sockets[:3])) > 512:
+        raise ValueError("too many file descriptors in select()")
+    return plain(*sockets)
+select.select = limited
+"""
+
+
+def test_a_crowd_does_not_stop_a_server_that_has_only_the_select_of_windows(serve, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(SELECT_OF_WINDOWS)
+    site = serve("--workers", 1, env={"PYTHONPATH": str(tmp_path)})
+    with ExitStack() as crowd:
+        for _ in range(600):
+            crowd.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+        assert site.call("GET", "/health").ok
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("way", ["raw", "form", "registry"])
 def test_a_version_has_the_time_of_its_last_byte_and_is_waited_for_from_then(running, monkeypatch, way):

@@ -1,10 +1,15 @@
 """The store of uploaded files, and the uploads that are on their way into it."""
 
+import errno
+import os
 from datetime import timedelta
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from referee.errors import DamagedUpload
+from referee.service.bots import upload_store
 from referee.service.bots.upload_store import LONGEST_WAIT, UploadStore
 from referee.service.bots.uploads import source_file
 from referee.store.backup import back_up
@@ -20,6 +25,27 @@ def test_an_upload_is_waited_for_from_its_arrival_until_it_is_settled(tmp_path):
         assert store.arrived_by(arrived)
         assert not store.arrived_by(arrived - SECOND)
     assert not store.arrived_by(arrived)
+
+
+def test_an_upload_is_stored_where_only_a_file_open_for_writing_can_be_synced(tmp_path, monkeypatch):
+    def open_as_windows_does(path, flags):
+        if Path(path).is_dir():
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return os.open(path, flags)
+
+    synced = []
+    windows = vars(os) | {
+        "open": open_as_windows_does,
+        "fsync": lambda file: synced.append(os.write(file, b"")),
+    }
+    monkeypatch.setattr(upload_store, "os", SimpleNamespace(**windows))
+    monkeypatch.setattr(upload_store, "sys", SimpleNamespace(platform="win32"))
+    store = UploadStore(tmp_path)
+    with store.draft(None) as draft:
+        draft.write_bytes(b"print(1)")
+        with store.adding(draft, digest := store.seal(draft)):
+            pass
+    assert (store.checked(digest).read_bytes(), len(synced)) == (b"print(1)", 1)
 
 
 def test_an_upload_is_not_waited_for_without_end(tmp_path):
