@@ -54,7 +54,7 @@ services:
       - data:/data
       - sockets:/sockets
       # Bots run beside the server, on the same engine. This socket is root on the host: see docs/security.md.
-      - /var/run/docker.sock:/var/run/docker.sock
+      - ${PIKK_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     healthcheck:
       test:
         - CMD
@@ -80,7 +80,7 @@ services:
     volumes:
       - cache:/cache
       - sockets:/sockets
-      - /var/run/docker.sock:/var/run/docker.sock
+      - ${PIKK_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
 
   postgresql:
     image: ${PIKK_POSTGRESQL_IMAGE:-postgres:16}

@@ -107,6 +107,18 @@ def cluster_services(**settings):
     return yaml.safe_load(site.compose("--profile", "cluster", "config"))["services"]
 
 
+def test_the_socket_of_the_engine_comes_from_a_variable():
+    for given, mounted in [("", "/var/run/docker.sock"), ("/run/user/7/docker.sock",) * 2]:
+        services = cluster_services(PIKK_DOCKER_SOCKET=given)
+        for name in ("pikk", "worker"):
+            # Compose 1 prints a mount as text, and later versions as a table.
+            mounts = [
+                mount.split(":")[:2] if isinstance(mount, str) else [mount["source"], mount["target"]]
+                for mount in services[name]["volumes"]
+            ]
+            assert [mounted, "/var/run/docker.sock"] in mounts
+
+
 def published_on(service):
     """Compose 1 writes a port as text, and later versions as a mapping."""
     return [p.split(":")[0] if isinstance(p, str) else p["host_ip"] for p in service.get("ports", [])]

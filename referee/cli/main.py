@@ -9,6 +9,7 @@ import click
 from referee.cli.backup import backup
 from referee.cli.challenge import challenge
 from referee.cli.check import check
+from referee.cli.doctor import doctor
 from referee.cli.duel import duel
 from referee.cli.export import export
 from referee.cli.init import init
@@ -38,6 +39,7 @@ from referee.errors import PikkError
         review,
         play,
         export,
+        doctor,
         serve,
         submit,
         challenge,

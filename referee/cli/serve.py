@@ -51,6 +51,7 @@ def serve(
     from contextlib import ExitStack, closing
 
     from referee.cli.logs import start_logging
+    from referee.hosting.readiness import examine
     from referee.hosting.remote import in_container
     from referee.service.lifecycle import background_work
     from referee.service.monitoring import new_worker_token
@@ -79,6 +80,7 @@ def serve(
         stack.enter_context(sole_use(data))
         site = stack.enter_context(closing(Site(data, database_url())))
         workers, cluster = local_executor(data, site.label, **machine), None
+        readiness = examine(**machine)
         if broker := os.environ.get("PIKK_BROKER_URL"):
             need_cluster()
             from referee.execution.cluster.executor import Cluster
@@ -102,4 +104,9 @@ def serve(
             click.echo(
                 f"Other machines reach it at {shared}. Sign in there, and your links will work for them."
             )
+        if not readiness.containers:
+            click.echo("This site cannot take containers or Python source. Sample bots and URLs still play.")
+        for check in readiness.checks:
+            if check.status == ("warning" if readiness.containers else "missing"):
+                click.echo(f"{check.detail} {check.remedy}")
         server.run()

@@ -1,20 +1,24 @@
 """The Docker engine: reaching it, our labels on it, and clearing away what carries them."""
 
-import os
+import re
 import threading
 import time
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
 import docker
+from docker.credentials import StoreError
 from docker.errors import APIError, DockerException, NotFound
-from docker.utils import kwargs_from_env
 from urllib3.exceptions import HTTPError
 
 from referee.errors import RefereeFailure
+from referee.hosting.containers import obstacles
+from referee.hosting.containers.contexts import client_settings
+from referee.hosting.containers.obstacles import Obstacle
 
 OWNER = "pikk.site"
 """On every container and volume: the site, league folder or worker that it belongs to."""
@@ -24,10 +28,17 @@ RUN = "pikk.run"
 ERRORS = (DockerException, OSError, HTTPError)
 OUTAGE_SECONDS = 60
 
+# The library warns of a credential helper that is not installed, and then raises an error that says the same.
+warnings.filterwarnings("ignore", module="docker.credentials.store")
+
+
+class _Client(docker.APIClient):
+    def _set_auth_headers(self, headers: object) -> None:
+        """Our builds start from a local image. The library would ask every credential helper for all its logins."""
+
 
 def connect(timeout: int = 120, version: str = "auto") -> docker.APIClient:
-    settings = kwargs_from_env()
-    return docker.APIClient(version=version, timeout=timeout, max_pool_size=32, **settings)
+    return _Client(version=version, timeout=timeout, max_pool_size=32, **client_settings())
 
 
 @contextmanager
@@ -41,11 +52,30 @@ def our_failure(doing: str) -> Iterator[None]:
 def explanation(error: Exception) -> str:
     if isinstance(error, APIError):
         return str(error.explanation).strip().rstrip(".")
-    if "Permission denied" in str(error):
+    if _is_denied(error):
         return "this user may not use its socket (add the user to the docker group)"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
-    return f"it does not answer at {os.environ.get('DOCKER_HOST') or 'its usual socket'}"
+    if isinstance(error.__cause__, StoreError):
+        return f"{error.__cause__} (see credsStore and credHelpers in Docker's config.json)"
+    if isinstance(error, DockerException) and not error.__cause__:
+        return str(error).rstrip(".")
+    return f"it does not answer at {client_settings().get('base_url') or 'its usual socket'}"
+
+
+def _is_denied(error: Exception) -> bool:
+    return "Permission denied" in str(error)
+
+
+def failure_in(steps: Iterable[Mapping[str, Any]]) -> str | None:
+    """What went wrong in a build, a pull or a load. The engine says so among the steps, with status 200."""
+    causes = []
+    for step in steps:
+        if cause := (step.get("errorDetail") or {}).get("message") or step.get("error"):
+            causes.append(cause)
+        # The containerd store prints this as plain output, after it has called the image loaded.
+        causes += re.findall(r"(?m)^Error unpacking image \S+ (.*)", step.get("stream", ""))
+    return "; ".join(cause.strip().rstrip(".") for cause in causes) or None
 
 
 def close_stream(stream: Any) -> None:
@@ -66,10 +96,26 @@ def unavailable() -> str | None:
         return f"Docker cannot be used: {explanation(error)}"
 
 
+def obstacle() -> Obstacle | None:
+    """What keeps this machine from running the sandbox, if anything does."""
+    if found := obstacles.in_system():
+        return found
+    try:
+        with closing(connect(timeout=10)) as api:
+            return obstacles.in_engine(api)
+    except ERRORS as error:
+        remedy = (
+            "Run sudo usermod -aG docker $USER, and sign in again"
+            if _is_denied(error)
+            else "Install Docker Engine or start it, and check that docker info works"
+        )
+        return Obstacle("docker", f"Docker cannot be used: {explanation(error)}", remedy)
+
+
 def architecture() -> str:
-    """As in "amd64"."""
-    if reason := unavailable():
-        raise RefereeFailure(f"{reason}.")
+    """As in "amd64". Where the sandbox cannot run, this fails with the reason and its remedy."""
+    if found := obstacle():
+        raise RefereeFailure(str(found))
     with our_failure("it was asked about itself"), closing(connect(timeout=10)) as api:
         return str(api.version()["Arch"])
 

@@ -14,7 +14,8 @@ import docker
 
 from referee.errors import RefereeFailure
 from referee.hosting.containers import images
-from referee.hosting.containers.engine import ERRORS, OWNER, Engine, our_failure, sweep
+from referee.hosting.containers.engine import ERRORS, OWNER, Engine, obstacle, our_failure, sweep
+from referee.hosting.containers.obstacles import socket_home
 from referee.hosting.containers.priority import cgroup_parent
 from referee.hosting.containers.profile import Profile, profile_of
 from referee.hosting.containers.runtime import base_image, present
@@ -34,7 +35,7 @@ class Sandbox:
         self._config: SandboxConfig | None = None
         self._profiles: dict[Source, Profile] = {}
         self._locks: defaultdict[Source | None, threading.Lock] = defaultdict(threading.Lock)
-        self._socket_home = Path(os.environ.get("PIKK_SOCKET_DIR") or "/tmp")
+        self._socket_home = socket_home()
         sweep(OWNER, owner)
         for stale in self._socket_home.glob(f"pikk-{owner}-*"):
             shutil.rmtree(stale, ignore_errors=True)
@@ -74,16 +75,11 @@ class Sandbox:
     def _prepare(self) -> SandboxConfig:
         with self._locks[None]:
             if not self._config:
-                facts = self._engine.facts
-                if lacking := [
-                    limit for limit in ("MemoryLimit", "PidsLimit", "CPUShares", "CPUSet") if not facts[limit]
-                ]:
-                    raise RefereeFailure(
-                        f"This Docker engine cannot confine a bot, for it lacks {', '.join(lacking)}."
-                    )
+                if found := obstacle():
+                    raise RefereeFailure(str(found))
                 with our_failure("it looked for the base image"):
                     base = present(self._engine.api, base_image(), "The base image")
-                cgroup = cgroup_parent(facts["CgroupDriver"])
+                cgroup = cgroup_parent(self._engine.facts["CgroupDriver"])
                 self._config = SandboxConfig(self._engine, base, self._memory, cgroup, *self._socket_folder())
             return self._config
 
