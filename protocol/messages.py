@@ -1,18 +1,19 @@
 """The messages between the referee and a bot, as types. The JSON Schemas beside this file define them."""
 
-from typing import Literal
+from __future__ import annotations
 
-from msgspec import Struct
+from typing import Literal, Union
 
 from protocol.cards import Card
 from protocol.rules import Rules
+from protocol.structs import Struct
 
 VERSION = 1
 
 Question = Literal["bid", "play", "draw", "blind"]
 """A kind of decision. Its path is the same word."""
 
-Move = Card | int | bool
+Move = Union[Card, int, bool]  # noqa: UP007 (a bot may run on Python 3.9)
 FaultKind = Literal["timeout", "unreachable", "http_error", "malformed", "illegal"]
 
 REPLY_FIELD: dict[Question, str] = {"bid": "bid", "play": "card", "draw": "keep", "blind": "blind"}

@@ -1,10 +1,11 @@
 """The optional `POST /review/QUESTION`, by which a bot says what each move of a decision is worth."""
 
+from __future__ import annotations
+
 from typing import Annotated
 
-from msgspec import Meta, Struct
-
 from protocol.messages import Decision, Move
+from protocol.structs import Meta, Struct
 
 
 class ReviewRequest(Struct):

@@ -1,8 +1,10 @@
 """The house rules that a league may change."""
 
+from __future__ import annotations
+
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from protocol.structs import Meta, Struct
 
 Points = Annotated[int, Meta(ge=0, le=100_000)]
 

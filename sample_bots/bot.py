@@ -1,5 +1,7 @@
 """A bot as plain functions, one for each question that the referee asks."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 

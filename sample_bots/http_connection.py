@@ -1,7 +1,10 @@
 """The server's side of one HTTP/1.1 connection (RFC 9112): bytes in, bytes out, and no socket."""
 
+from __future__ import annotations
+
 import json
 import re
+import sys
 import traceback
 from collections.abc import Callable, Generator
 from http import HTTPStatus
@@ -17,6 +20,7 @@ Value = TypeVar("Value")
 _Reading = Generator[None, None, Value]
 """Yields whenever it needs more bytes."""
 
+_KIT_MODULES = (__name__, "sample_bots.kit")
 _HEAD = re.compile(r"[\r\n]*([A-Z]+) (?:https?://[^/ ]*)?/*(/[^? ]*)\S* HTTP/1\.([01])\r?\n")
 _HEADERS_USED = re.compile(r"\n(content-length|transfer-encoding|connection|expect):([^\r\n]*)")
 _CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,16})[ \t]*(?:;.*)?\r?\n")
@@ -84,8 +88,8 @@ class HttpConnection:
             return 405, error_body(f"Use {allowed} for {path}."), f"Allow: {allowed}\r\n".encode()
         try:
             return *answer(body), b""
-        except Exception:
-            traceback.print_exc()
+        except Exception as error:
+            _print_traceback(error)
             return 500, error_body("The bot raised an exception. Its traceback is on its stderr."), b""
 
     def _reply(self, status: int, body: bytes, header: bytes = b"", send_body: bool = True) -> None:
@@ -137,6 +141,16 @@ class HttpConnection:
         taken = bytes(self._received[:size])
         del self._received[:size]
         return taken
+
+
+def _print_traceback(error: Exception) -> None:
+    """From the first frame that is the bot's own, and in one write, so that other output cannot split it."""
+    frames = error.__traceback__
+    while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__") in _KIT_MODULES:
+        frames = frames.tb_next
+    print(
+        "".join(traceback.format_exception(type(error), error, frames)), end="", file=sys.stderr, flush=True
+    )
 
 
 def _within_limit(body_size: int) -> int:

@@ -1,13 +1,8 @@
-"""Loads a bot from a Python file that defines `bid(decision)` and `play(decision)`.
-
-`load_functions` needs only the standard library, so it also runs on a Python that has no Pikk installed.
-"""
+"""Loads a bot from a Python file that defines `bid` and `play`, into a process that may hold other bots."""
 
 from __future__ import annotations
 
-import inspect
 import os
-import pkgutil
 import socket
 import sys
 import threading
@@ -16,32 +11,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from importlib import invalidate_caches
-from importlib.machinery import PathFinder
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from sample_bots.bot import Bot
+from sample_bots import import_protocol
+from sample_bots.bot import Bot
+from sample_bots.bot_module import LoadError, functions_of, importable_names, new_module
 
-REQUIRED = ("bid", "play")
-PARAMETERS = {
-    "bid": ["decision"],
-    "play": ["decision"],
-    "draw": ["decision"],
-    "blind": ["decision"],
-    "review": ["question", "request"],
-}
-"""The functions that a bot may define."""
+__all__ = ["BotFunction", "LoadError", "StartsServer", "load_bot", "load_functions"]
 
-_PIKK_PACKAGES = ("pikk", "protocol", "referee", "sample_bots")
-"""A bot that lies beside the running Pikk shares it, and gets no second copy."""
 _imports_lock = threading.RLock()
-
-
-class LoadError(Exception):
-    """The file is not a bot. If its own code raised an exception, that is the `__cause__`."""
 
 
 class StartsServer(LoadError):
@@ -54,11 +34,7 @@ class _Listening(BaseException):
 
 def load_bot(path: str | os.PathLike[str]) -> Bot:
     """A new instance of the bot, with the kit's defaults for the functions that it leaves out."""
-    # The sample bots need these, and could not import them beside a bot's own `protocol.py`.
-    import protocol.scoring
-    import protocol.tricks  # noqa: F401
-    from sample_bots.bot import Bot
-
+    import_protocol()
     return Bot(**load_functions(path))
 
 
@@ -68,15 +44,7 @@ def load_functions(path: str | os.PathLike[str]) -> dict[str, BotFunction]:
     if file.is_dir():
         file /= "bot.py"
     imports = _run(file)
-    functions = {}
-    for name in PARAMETERS:
-        function = getattr(imports.module, name, None)
-        if function is not None:
-            _check_function(file, name, function)
-            functions[name] = BotFunction(imports, name)
-        elif name in REQUIRED:
-            raise LoadError(f"{file} has no function `{name}`: add `def {name}(decision):` at its top level.")
-    return functions
+    return {name: BotFunction(imports, name) for name in functions_of(imports.module, file)}
 
 
 class BotFunction:
@@ -109,7 +77,7 @@ class _OwnImports:
         self.digests: dict[str, bytes | None] = {}
         """Of the bot's source files, as they were when it was loaded."""
         self._folders = [str(file.parent)]
-        self._names = {*_importable_names(file.parent), module.__name__}
+        self._names = {*importable_names(file.parent), module.__name__}
         if module.__name__ != file.stem:
             self._names.discard(file.stem)
         self._modules = {module.__name__: module}
@@ -159,27 +127,7 @@ class _OwnImports:
             folder = Path(entry).resolve()
             self._folders.append(str(folder))
             if folder.is_dir() and folder.is_relative_to(self.file.parent.resolve()):
-                self._names.update(_importable_names(folder))
-
-
-def _importable_names(folder: Path) -> Iterator[str]:
-    """The names that `import` would find in this folder, if a program there were run."""
-    for name in {entry.name.partition(".")[0] for entry in folder.iterdir()}:
-        if not name.isidentifier() or name.startswith("__") or name in sys.builtin_module_names:
-            continue
-        if not (spec := PathFinder.find_spec(name, [str(folder)])):
-            continue
-        loaded = getattr(sys.modules.get(name), "__file__", None)
-        if spec.origin is None:
-            # A folder with no __init__.py, such as one of data, gives way to any real module of that name.
-            other = None if name in sys.modules else find_spec(name)
-            if loaded or (other and other.origin):
-                continue
-        elif name in _PIKK_PACKAGES and loaded == spec.origin:
-            continue
-        yield name
-        if spec.submodule_search_locations is not None:
-            yield from (inner.name for inner in pkgutil.iter_modules([str(folder / name)], f"{name}."))
+                self._names.update(importable_names(folder))
 
 
 def _run(file: Path) -> _OwnImports:
@@ -189,10 +137,7 @@ def _run(file: Path) -> _OwnImports:
         raise LoadError(f"Cannot read the bot {file}: {error.strerror}.") from None
     if b"\0" in source:
         raise LoadError(f"{file} is not Python source in UTF-8: save it again as UTF-8.")
-    # A bot named random.py must still be able to `import random`.
-    usable = file.stem.isidentifier() and file.stem not in {*sys.stdlib_module_names, "__main__"}
-    module = ModuleType(file.stem if usable else "_bot")
-    module.__file__ = str(file)
+    module = new_module(file)
     invalidate_caches()
     imports = _OwnImports(file, module)
     try:
@@ -251,17 +196,3 @@ def _importing_in(folder: Path) -> Iterator[None]:
     finally:
         socket.socket.listen = listen  # type: ignore[method-assign]
         os.chdir(before)
-
-
-def _check_function(file: Path, name: str, function: Any) -> None:
-    parameters = PARAMETERS[name]
-    wanted = (
-        f"In {file}, `{name}` must be a plain function that begins `def {name}({', '.join(parameters)}):`."
-    )
-    if not callable(function) or inspect.iscoroutinefunction(function):
-        raise LoadError(wanted)
-    if inspect.isfunction(function):
-        try:
-            inspect.signature(function, follow_wrapped=False).bind(*parameters)
-        except TypeError:
-            raise LoadError(wanted) from None

@@ -28,6 +28,7 @@ class UploadTerms(Struct):
     platform: str | None
     reason: str | None
     max_bytes: int
+    packages: dict[str, str] | None = None
 
 
 class Bot(Struct):

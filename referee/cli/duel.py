@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from referee.cli.options import game_options, local_executor, machine_options, startup_option
+from referee.cli.options import debug_option, game_options, local_executor, machine_options, startup_option
 
 if TYPE_CHECKING:
     from referee.league.formats.duel import Duel
@@ -30,6 +30,7 @@ DEFAULT_MAX_GAMES = 4000
 @machine_options
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep the records and logs here.")
 @startup_option
+@debug_option
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 def duel(
     bots: tuple[str, str],
@@ -41,6 +42,7 @@ def duel(
     rules: tuple[str, ...],
     out: Path | None,
     startup_seconds: int | None,
+    debug: bool,
     as_json: bool,
     **machine: Any,
 ) -> None:
@@ -49,13 +51,16 @@ def duel(
     A BOT is [name=]source, as for a league. Equal bots end with no verdict at least 19 times in 20.
     With --out, the same command resumes a duel that was cut off.
     """
-    from contextlib import ExitStack, closing
+    from contextlib import ExitStack, closing, nullcontext
     from tempfile import TemporaryDirectory
 
     import msgspec
+    from msgspec.structs import replace
 
     from referee.cli.config import parse_rules
+    from referee.cli.faults import fault_text, show_faults
     from referee.cli.progress import progress, stop_requests
+    from referee.cli.terminal import lent_terminal
     from referee.errors import BadInput
     from referee.hosting.conditions import check_startup
     from referee.league.formats.duel import Duel
@@ -75,9 +80,13 @@ def duel(
     if not 1 <= margin <= 400:
         raise BadInput(f"--margin must be from 1 to 400 Elo, not {margin:g}.")
     seed = None if seed is None else check_seed(seed)
-    request = Request(parse_rivals(*bots), settings, seed, check_startup(startup_seconds), "duel")
+    rivals = [replace(rival, source=replace(rival.source, debug=debug)) for rival in parse_rivals(*bots)]
+    request = Request(rivals, settings, seed, check_startup(startup_seconds), "duel")
 
     with ExitStack() as stack:
+        if debug:
+            machine["workers"] = 1  # one move at a time has the terminal
+            stack.enter_context(lent_terminal())
         path = out or Path(stack.enter_context(TemporaryDirectory(prefix="pikk-duel-")))
         executor, format_ = local_executor(path, **machine), Duel(margin)
         folder = stack.enter_context(LeagueFolder(path))
@@ -86,7 +95,7 @@ def duel(
             if earlier := played.stored_earlier():
                 click.echo(earlier, err=True)
             stopping = stack.enter_context(stop_requests())
-            with progress(2 * sets, 2 * format_.sets) as show:
+            with nullcontext(lambda *_: None) if debug else progress(2 * sets, 2 * format_.sets) as show:
                 played.play(
                     executor,
                     lambda: show(2 * format_.sets, _score(format_)),
@@ -96,7 +105,9 @@ def duel(
         result = format_.result(played.file.seed)
         report = msgspec.json.format(msgspec.json.encode(result))
         folder.write("duel.json", report + b"\n")
+        faults = fault_text(played, logs_are_kept=bool(out))
     click.echo(report if as_json else duel_text(result))
+    show_faults(faults, as_json)
     if result.stopped == "interrupted":
         raise SystemExit(130)
 

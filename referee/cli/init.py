@@ -2,12 +2,12 @@
 
 import os
 import shlex
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from referee.errors import BadInput
+from referee.hosting.environments import kit_folder
 
 # The command that builds each starter, if it needs one, and the starter as a BOT.
 _LANGUAGES = {
@@ -24,7 +24,7 @@ _LANGUAGES = {
     "--language", type=click.Choice([*_LANGUAGES], case_sensitive=False), default="python", show_default=True
 )
 def init(folder: Path, language: str) -> None:
-    """Write a starter bot, with its Dockerfile, in DIR. No file is ever overwritten."""
+    """Write a starter bot in DIR. No file is ever overwritten."""
     files = _starter_files(language)
     for name in files:
         if os.path.lexists(folder / name):
@@ -51,9 +51,6 @@ def init(folder: Path, language: str) -> None:
 
 
 def _starter_files(language: str) -> dict[Path, bytes]:
-    # The starters are only files to the referee, which imports no bot.
-    package = find_spec("sample_bots")
-    assert package and package.origin
-    starter = Path(package.origin).parent / "starters" / language
+    starter = kit_folder() / "starters" / language
     names = [path.relative_to(starter) for path in sorted(starter.rglob("*")) if path.is_file()]
     return {name: (starter / name).read_bytes() for name in names if "__pycache__" not in name.parts}

@@ -54,8 +54,8 @@ def league(
 ) -> None:
     """Play a league and rank the bots.
 
-    A BOT is [name=]source. A source is a sample bot (random, heuristic, search), a URL, a Python file,
-    cmd:COMMAND for a server that listens on $PORT, or docker:IMAGE. With no BOT, the sample bots play,
+    A BOT is [name=]source. A source is a sample bot (random, heuristic, search), a URL, a Python file
+    or its folder, a program or cmd:COMMAND that listens on $PORT, or docker:IMAGE. With no BOT, the sample bots play,
     by default with a deadline of 100 ms, until one is clearly ahead.
 
     The same command resumes a league that was cut off. With more bots, sets or games, it plays only what is missing.
@@ -65,6 +65,7 @@ def league(
     from msgspec import structs
 
     from referee.cli.config import Config, parse_rules, read_config
+    from referee.cli.faults import fault_text, show_faults
     from referee.cli.progress import progress, stop_requests
     from referee.league.settings import anchor_among
     from referee.local.folder import LeagueFolder
@@ -98,6 +99,7 @@ def league(
                     played, anchor_among(request.settings.anchor, played.file.names)
                 )
     if not played.planner.complete:
+        show_faults(fault_text(played), as_json)
         click.echo(f"Stopped after {played.tally.games:,} games. The same command resumes.", err=True)
         raise SystemExit(130)
     for name, reason in played.planner.absent.items():
@@ -106,6 +108,7 @@ def league(
         click.echo((out / "standings.json").read_bytes())
     else:
         _print(table, facts, out)
+    show_faults(fault_text(played), as_json)
 
 
 def _request(config: "Config", folder: Path | None) -> "Request":

@@ -39,6 +39,9 @@ bot_memory_option = click.option(
     envvar="PIKK_BOT_MEMORY_MB",
     help="Memory for each container.",
 )
+debug_option = click.option(
+    "--debug", is_flag=True, help="No deadline, and the bot has the terminal, so that breakpoint() works."
+)
 startup_option = click.option(
     "--startup-seconds", type=int, help="How long a bot may take to come up.  [default: 30]"
 )

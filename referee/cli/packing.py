@@ -1,117 +1,163 @@
-"""Turns what an author names into one file to upload. Docker's own command is used, so its settings all apply."""
+"""Turns what an author names into one file to upload."""
 
 import gzip
-import hashlib
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
-
-import click
 
 from referee.errors import BadInput
-from referee.hosting.sources import SAMPLES, url_source
+from referee.hosting.arguments import main_file
+from referee.hosting.building import build_dockerfile, build_with_packages, docker_answers, docker_says
+from referee.hosting.environments import is_environment, say
+from referee.hosting.kit_files import LIBRARIES, lacking_sentence
+from referee.hosting.requirements import FILE, ON_LINUX, Packages, Requirements
+from referee.hosting.sources import SAMPLES, Source, sample_source, url_source
+from referee.local.bot_files import BotFiles
 
 
-def plain_fields(source: str) -> dict[str, str]:
-    """What to send for a URL or a sample bot. Anything else needs `pack`."""
-    if source.startswith("docker:"):
-        if not source[7:] or source[7] == "-":
+def submitted_source(text: str) -> Source:
+    """Nothing is fetched or installed. Any file that is not a program counts as `python`, and the site judges it."""
+    if text.startswith("docker:"):
+        if not text[7:] or text[7] == "-":
             raise BadInput("Give an image after docker:, such as docker:my-bot.")
-        return {}
-    if "://" in source:
-        return {"url": url_source(source).value}
-    path = Path(source)
-    if source and (path.is_file() or (path / "Dockerfile").is_file() or (path / "bot.py").is_file()):
-        return {}
-    if source.lower() in SAMPLES:
-        return {"sample": source}
-    if source and path.is_dir():
-        raise BadInput(f"The folder {source} holds neither a Dockerfile nor a bot.py.")
+        return Source("docker", text[7:])
+    if "://" in text:
+        return url_source(text)
+    path = Path(text)
+    if text and path.is_file():
+        return _file_source(path)
+    if text and path.is_dir() and ((path / "Dockerfile").is_file() or main_file(path)):
+        return Source("python", str(path.resolve() / "bot.py"))
+    if text.lower() in SAMPLES:
+        return sample_source(text)
+    if text and path.is_dir():
+        raise BadInput(f"The folder {text} holds neither a Dockerfile nor a bot.py.")
     raise BadInput(
-        f"There is no file or folder {source!r}: "
-        f"give one, or docker:IMAGE, a URL or a sample bot ({', '.join(SAMPLES)})."
+        f"There is no file or folder {text!r}: give one, or docker:IMAGE, a URL or a sample bot ({', '.join(SAMPLES)})."
     )
 
 
-def default_name(source: str) -> str:
-    if source.startswith("docker:"):
-        return source[7:].rpartition("/")[2].partition("@")[0].partition(":")[0]
-    if "://" in source:
-        return urlsplit(source).hostname or ""
-    path = Path(source).resolve()
-    if path.is_dir():
-        return path.name
-    return path.parent.name if path.name == "bot.py" else Path(path.name.removesuffix(".gz")).stem
-
-
-def pack(source: str, platform: str, scratch: Path, compress: bool) -> Path | None:
+def pack(
+    source: str, platform: str, scratch: Path, compress: bool, packages: Packages | None = None
+) -> Path | None:
     """None for an image that is not on this machine, which the site may be able to fetch."""
     if source.startswith("docker:"):
-        if _docker_answers("image", "inspect", source[7:]):
+        if docker_says("image", "inspect", source[7:]):
             return _save(source[7:], scratch, compress)
-        _say(f"Docker has no {source[7:]} on this machine, so the site is asked to fetch it.")
+        say(f"Docker has no {source[7:]} on this machine, so the site is asked to fetch it.")
         return None
-    path = Path(source)
-    if path.is_file():
-        return path
-    if (path / "Dockerfile").is_file():
-        if _docker_answers("version"):
-            return _save(_build(path, platform), scratch, compress)
-        if not (path / "bot.py").is_file():
-            raise BadInput(
-                f"Docker is needed to build {source}, and does not answer: install it or start it."
-            )
-        _say(
+    made = image_or_file(Path(source), platform, scratch, packages)
+    return made if isinstance(made, Path) else _save(made, scratch, compress)
+
+
+def image_or_file(path: Path, platform: str, scratch: Path, packages: Packages | None) -> str | Path:
+    """The tag of the image that was built, or a file of source. `packages` are the site's, if they are known."""
+    main = main_file(path) if path.is_dir() else path
+    if path.is_dir() and (path / "Dockerfile").is_file():
+        if not main or docker_answers():
+            return build_dockerfile(path, platform)
+        say(
             "Docker does not answer on this machine, so the folder goes as Python source, without its Dockerfile."
         )
+    assert main
+    source = _file_source(main)
+    if source.kind == "python" and main.suffix.lower() != ".py":
+        return main
+    found = BotFiles(source)
+    files = dict(_folder_files(path, path)) if path.is_dir() else _named_files(found)
+    unknown = sorted(found.imported_packages - {*(packages or LIBRARIES)})
+    # A file that needs nothing else may well lie beside the requirements of some other program.
+    alone = path.is_file() and source.kind == "python" and len(files) == 1
+    wanted = Requirements(found.folder, ON_LINUX)
+    files = _with_bot_py(files, source, scratch)
+    if wanted and (unknown or not alone):
+        if docker_answers():
+            return build_with_packages(
+                files, wanted, sorted(found.imported_packages & {*LIBRARIES}), platform
+            )
+        _compare_with_site(wanted, packages)
+    elif unknown and packages and {*LIBRARIES} <= packages.keys():
+        say(lacking_sentence(unknown))
+    if alone:
+        return path
     with zipfile.ZipFile(scratch / "bot.zip", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for file in _source_files(path):
-            archive.write(file, file.relative_to(path))
+        for name, file in sorted(files.items()):
+            archive.write(file, name)
     return scratch / "bot.zip"
 
 
-def _source_files(folder: Path) -> Iterator[Path]:
+def _compare_with_site(wanted: Requirements, packages: Packages | None) -> None:
+    if packages is None:
+        names = ", ".join([*(package.name for package in wanted.named), *wanted.opaque])
+        say(
+            f"Docker does not answer, so the bot goes as Python source. It needs {names}, which the site may lack."
+        )
+    elif absent := wanted.absent_from(packages):
+        raise BadInput(
+            f"The site lacks {', '.join(absent)}, and Docker does not answer on this machine, so nothing was sent. "
+            "Install or start Docker, which builds an image that has them, or ask the organiser to add them. "
+            f"If the bot does not need them, remove them from {wanted.file}."
+        )
+    elif doubtful := [*wanted.unmet_by(packages), *wanted.opaque]:
+        say(
+            f"Docker does not answer, so the bot runs on the site's packages, and not on {', '.join(doubtful)}."
+        )
+
+
+def _file_source(path: Path) -> Source:
+    with path.open("rb") as file:
+        line = file.readline(200)
+    program = line.startswith(b"\x7fELF") or (line.startswith(b"#!") and b"python" not in line)
+    return Source("program" if program and path.suffix.lower() != ".py" else "python", str(path.resolve()))
+
+
+def _folder_files(folder: Path, top: Path) -> Iterator[tuple[str, Path]]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.name == "__pycache__":
             continue
         if path.is_file():
-            yield path
-        elif path.is_dir() and not path.is_symlink() and not _is_environment(path):
-            yield from _source_files(path)
+            yield path.relative_to(top).as_posix(), path
+        elif path.is_dir() and not (path.is_symlink() or is_environment(path) or _holds_results(path)):
+            yield from _folder_files(path, top)
 
 
-def _is_environment(folder: Path) -> bool:
-    return (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+def _holds_results(folder: Path) -> bool:
+    """A league or a site that was run in the bot's folder. Its seeds and tokens are secrets."""
+    return folder.name.startswith("pikk-") or (folder / "league.json").exists()
 
 
-def _docker_answers(*arguments: str) -> bool:
-    try:
-        return subprocess.run(["docker", *arguments], capture_output=True, timeout=60).returncode == 0
-    except (OSError, subprocess.TimeoutExpired):
-        return False
+def _named_files(found: BotFiles) -> dict[str, Path]:
+    """The main file with those that it imports or names, unless they are hidden or outside its folder."""
+    paths = {name: found.folder / name for name in found.code_and_inputs() if name != FILE}
+    return {
+        name: path
+        for name, path in paths.items()
+        if path == found.main or not any(part.startswith(".") for part in Path(name).parts)
+    }
 
 
-def _build(folder: Path, platform: str) -> str:
-    """The image stays under a tag of its folder's own, so that the next build can use its layers."""
-    folder = folder.resolve()
-    tag = f"pikk-submit:{hashlib.sha256(bytes(folder)).hexdigest()[:12]}"
-    command = ["docker", "build", "--platform", platform, "--force-rm", "--tag", tag]
-    if base := os.environ.get("PIKK_BASE_IMAGE"):
-        command += ["--build-arg", f"PIKK_BASE_IMAGE={base}"]
-    _say(f"Building {tag} for {platform}.")
-    if subprocess.run([*command, str(folder)], stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
-        raise BadInput(f"Docker could not build {folder}: its output above says why.")
-    return tag
+def _with_bot_py(files: dict[str, Path], source: Source, scratch: Path) -> dict[str, Path]:
+    """A site starts bot.py."""
+    main = Path(source.value)
+    if main.name.lower() == "bot.py":
+        return {"bot.py" if name.lower() == "bot.py" else name: path for name, path in files.items()}
+    if "bot.py" in files:
+        raise BadInput(
+            f"{main.name} uses bot.py, and a site would start that file instead: give it another name."
+        )
+    if source.kind == "python":
+        return files | {"bot.py": main}
+    (starter := scratch / "bot.py").write_text(
+        f"import os\n\nos.execl({f'./{main.name}'!r}, 'bot')\n", "utf-8"
+    )
+    return files | {"bot.py": starter}
 
 
 def _save(image: str, scratch: Path, compress: bool) -> Path:
-    _say("Saving and compressing the image." if compress else "Saving the image.")
+    say("Saving and compressing the image." if compress else "Saving the image.")
     path = scratch / "image"
     with (
         path.open("wb") as file,
@@ -132,8 +178,4 @@ def _save(image: str, scratch: Path, compress: bool) -> Path:
 def _one_image(image: str) -> str:
     """Given a name with no tag, `docker save` would write every tag of it."""
     untagged = ":" not in image.rpartition("/")[2]
-    return f"{image}:latest" if untagged and _docker_answers("image", "inspect", f"{image}:latest") else image
-
-
-def _say(sentence: str) -> None:
-    click.echo(sentence, err=True)
+    return f"{image}:latest" if untagged and docker_says("image", "inspect", f"{image}:latest") else image

@@ -16,30 +16,32 @@ import click
 def submit(source: str, name: str | None, server: str, token: str, team: str | None) -> None:
     """Send a bot to a site, and wait for its verdict.
 
-    SOURCE is a folder with a Dockerfile, which is built on this machine; a folder with bot.py; a Python
-    file, a zip or a saved image; docker:IMAGE; a URL; or a sample bot.
+    SOURCE is a folder with bot.py or a Dockerfile; a Python file, a program, a zip or a saved image;
+    docker:IMAGE; a URL; or a sample bot. With a Dockerfile or a requirements.txt, an image is built on
+    this machine.
     """
     import tempfile
     from pathlib import Path
 
     from referee.cli.client import Client
-    from referee.cli.packing import default_name, pack, plain_fields
+    from referee.cli.packing import pack, submitted_source
     from referee.errors import BadInput, BotDown
+    from referee.hosting.arguments import default_name
     from referee.validation import check_name
 
-    fields = plain_fields(source)
-    name = check_name(default_name(source) if name is None else name)
+    named = submitted_source(source)
+    name = check_name(default_name(named, exact=False) if name is None else name)
     bot = {"name": name} | ({"team": team} if team else {})
     client = Client(server, token)
     site = client.upload_terms()
-    if fields:
-        submitted = client.submit(bot | fields)
+    if named.kind in ("url", "sample"):
+        submitted = client.submit(bot | {named.kind: named.value})
     elif not site.platform:
         raise BadInput(site.reason)
     else:
         client.check_owner(name)
         with tempfile.TemporaryDirectory(prefix="pikk-submit-") as scratch:
-            file = pack(source, site.platform, Path(scratch), compress=not client.on_loopback)
+            file = pack(source, site.platform, Path(scratch), not client.on_loopback, site.packages)
             if not file:
                 submitted = client.submit(bot | {"image": source.removeprefix("docker:")})
             elif (size := file.stat().st_size) > site.max_bytes:

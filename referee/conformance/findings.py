@@ -7,9 +7,7 @@ from msgspec import Struct
 from referee.conformance.repeating import curl_command, start_command
 from referee.conformance.steps import Step
 from referee.hosting.sources import Source
-
-_OUTPUT_LINES = 12
-_OUTPUT_WIDTH = 300
+from referee.table.fault_report import output_of_move
 
 
 class Finding(Struct):
@@ -26,14 +24,13 @@ def finding_of(step: Step, source: Source, output: bytes) -> Finding:
         curl = curl_command(source, step.request) if step.request else None
         start = start_command(source) if curl else None
         return Finding(step.title, "warn" if step.warning else "pass", step.warning, start, curl)
-    lines = output.decode(errors="replace").rstrip().splitlines()[-_OUTPUT_LINES:]
     return Finding(
         step.title,
         "fail",
         printable(step.problem),
         start_command(source),
         curl_command(source, step.request),
-        [printable(line[:_OUTPUT_WIDTH]) for line in lines],
+        [printable(line) for line in output_of_move(output, step.place).splitlines()],
     )
 
 

@@ -29,6 +29,11 @@ class Step(Struct):
     warning: str | None = None
     """Worth putting right, but the bot can play as it is."""
     fault: FaultKind | None = None
+    place: tuple[int, int] | None = None
+    """The number of the hand, and of the move, that the bot failed on."""
+    cause: str = ""
+    """The fault alone, without where it came."""
+    about_pace: bool = False
 
 
 class Examiner:
@@ -107,6 +112,7 @@ class Examiner:
         if isinstance(answer, BotFault):
             step.problem = f"On {where}, {answer.kind}: {answer.private_detail}."
             step.request, step.fault = (question, position.body), answer.kind
+            step.place, step.cause = (position.hand.number, position.hand.moves), answer.private_detail
             return None
         return answer
 
@@ -129,7 +135,8 @@ def pace(seconds: Sequence[float], deadline_ms: int) -> Step:
     median, slowest = statistics.median(seconds) * 1000, max(seconds) * 1000
     step = Step(
         f"Its valid replies took {median:.1f} ms at the median and {slowest:.1f} ms at the slowest, "
-        f"of {deadline_ms} ms"
+        f"of {deadline_ms} ms",
+        about_pace=True,
     )
     if slowest > deadline_ms * _CLOSE_TO_DEADLINE:
         step.warning = (

@@ -15,7 +15,15 @@ from msgspec import structs
 
 from referee.errors import BadInput, BotDown, DamagedUpload, RefereeFailure
 from referee.execution.executor import WorkerState
-from referee.execution.worker_process import BetweenMoves, Lease, LogLine, SeatTrouble, ToParent, send
+from referee.execution.worker_process import (
+    BetweenMoves,
+    Faulted,
+    Lease,
+    SeatTrouble,
+    SetBegins,
+    ToParent,
+    send,
+)
 from referee.hosting.conditions import Conditions
 from referee.hosting.cores import CoreClaim, usable_cores
 from referee.hosting.machine import Machine
@@ -24,6 +32,7 @@ from referee.hosting.reaper import DETACHED
 from referee.hosting.seat_group import Booking, SeatGroup
 from referee.league.batch import Batch, Entrant, Need, Outcome, Post, SetSpec
 from referee.table.clock import run
+from referee.table.fault_report import output_of_move
 from referee.table.greeting import greet
 
 log = logging.getLogger(__name__)
@@ -241,19 +250,30 @@ class LocalExecutor:
             for name, entrant in entrants.items()
         }
         restarts: Counter[str] = Counter()  # hosted bots play one set at a time
+        printed: dict[str, bytes] = {}
         worker.send((batch, seating))
         while not isinstance(message := worker.receive(), Outcome):
             if isinstance(message, BetweenMoves):
                 core.give_way()
                 worker.send(None)
-            elif isinstance(message, LogLine):
-                self.machine.write_log(_log_name(entrants[message.name]), message.line.encode())
+            elif isinstance(message, SetBegins):
+                for name, seat, game, known_as in message.seats:
+                    if name in groups:
+                        groups[name].instances[seat].output.begin_game(game, seat, known_as)
+                worker.send(None)
+            elif isinstance(message, Faulted):
+                report = message.report
+                output = output_of_move(printed.pop(message.name, b""), (report.hand_number, report.move))
+                self.machine.report_fault(
+                    _log_name(entrants[message.name]), structs.replace(report, output=output)
+                )
             elif isinstance(message, SeatTrouble):
                 try:
                     inquiry = groups[message.name].look_into(message.seat, message.fault, core)
                 except _NOT_THE_BOTS_FAULT as error:
                     raise _GivenUp(Outcome(unplayable={message.name: str(error)})) from error
                 restarts[message.name] += inquiry.restarted
+                printed[message.name] = inquiry.output
                 worker.send((inquiry.fault, inquiry.address))
             else:
                 for name, group in groups.items():

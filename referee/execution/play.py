@@ -1,7 +1,7 @@
 """Plays a batch's sets at their tables, inside a worker process."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Protocol
 
@@ -14,6 +14,7 @@ from referee.table.address import Address
 from referee.table.breaks import Breaks
 from referee.table.clock import Clock
 from referee.table.connection import BotConnection
+from referee.table.fault_report import FaultReport
 from referee.table.replies import BotFault
 from referee.table.table import Chair, Chairs, play_game
 
@@ -28,7 +29,10 @@ class Parent(Protocol):
 
     def report(self, played: PlayedSet) -> None: ...
 
-    def log(self, name: str, line: str) -> None: ...
+    def report_fault(self, name: str, report: FaultReport) -> None: ...
+
+    async def begin(self, games: Sequence[SetGame]) -> None:
+        """Returns when the logs of the hosted bots know that these games come next."""
 
     async def look_into(self, name: str, seat: int, fault: BotFault) -> tuple[BotFault, Address]:
         """The fault to record, and where the seat now listens."""
@@ -48,7 +52,10 @@ async def play_batch(batch: Batch, seating: Seating, parent: Parent) -> None:
     async def run_table(chairs: Chairs) -> None:
         breaks = Breaks(give_way if batch.need else None)
         while waiting and not parent.winding_down:
-            played = await play_set(batch, waiting.pop(), chairs, breaks)
+            games = _games_of(batch, waiting.pop())
+            if batch.need:
+                await parent.begin(games)
+            played = await play_set(games, chairs, breaks)
             if played.silent:
                 waiting.clear()
             parent.report(played)
@@ -61,22 +68,24 @@ async def play_batch(batch: Batch, seating: Seating, parent: Parent) -> None:
     await asyncio.sleep(0)  # the sockets close now, before another batch may call the same bots
 
 
-async def play_set(batch: Batch, deal: SetSpec, chairs: Chairs, breaks: Breaks) -> PlayedSet:
-    conditions = batch.conditions
+def _games_of(batch: Batch, deal: SetSpec) -> list[SetGame]:
+    rules, deadline_ms = batch.conditions.rules, batch.conditions.deadline_ms
+    origins = [msgspec.structs.replace(deal.origin, rotation=rotation) for rotation in range(rules.sides)]
+    return [SetGame(deal.seed, origin, rules, deadline_ms, batch.absent) for origin in origins]
+
+
+async def play_set(games: Sequence[SetGame], chairs: Chairs, breaks: Breaks) -> PlayedSet:
     records = []
     faulted: set[str] = set()
     answered: set[str] = set()
     unheard = False
-    for rotation in range(conditions.rules.sides):
-        origin = msgspec.structs.replace(deal.origin, rotation=rotation)
-        record, moved = await play_game(
-            SetGame(deal.seed, origin, conditions.rules, conditions.deadline_ms, batch.absent), chairs, breaks
-        )
+    for dealt in games:
+        record, moved = await play_game(dealt, chairs, breaks)
         records.append(msgspec.json.encode(record))
         faulted.update(record.seats[fault.seat] for fault in record.faults)
         answered |= moved
         unheard |= any(fault.kind in ("timeout", "unreachable") for fault in record.faults)
-    return PlayedSet(deal.origin.set_number, records, sorted(faulted - answered), unheard)
+    return PlayedSet(games[0].origin.set_number, records, sorted(faulted - answered), unheard)
 
 
 def _chairs(batch: Batch, seating: Seating, clock: Clock, parent: Parent) -> Chairs:
@@ -97,6 +106,6 @@ def _chairs(batch: Batch, seating: Seating, clock: Clock, parent: Parent) -> Cha
                 connections[key] = connect_to_seat(address, clock)
             after_fault = partial(recover, name, seat) if hosted else None
             chairs[name, seat] = Chair(
-                connections[key], entrant.info.notify, after_fault, partial(parent.log, name)
+                connections[key], entrant.info.notify, after_fault, partial(parent.report_fault, name)
             )
     return chairs

@@ -11,7 +11,7 @@ import pickle
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import IO, Any
 
 from msgspec import Struct
@@ -19,9 +19,11 @@ from msgspec import Struct
 from protocol.validation import problem
 from referee.errors import RefereeFailure
 from referee.execution.play import Seating, play_batch
+from referee.game.sets import SetGame
 from referee.league.batch import Batch, Outcome, PlayedSet
 from referee.table.address import Address
 from referee.table.clock import run
+from referee.table.fault_report import FaultReport
 from referee.table.replies import BotFault
 
 
@@ -46,12 +48,19 @@ class BetweenMoves(Struct):
     """Tells the parent that another table may have the core now. It answers when play can go on."""
 
 
-class LogLine(Struct):
+class SetBegins(Struct):
+    """The parent answers when it has told the seats' logs. In a set, each instance plays one game."""
+
+    seats: list[tuple[str, int, str, str]]
+    """The bot, its seat, the game's id, and the id that the seat is told."""
+
+
+class Faulted(Struct):
     name: str
-    line: str
+    report: FaultReport
 
 
-ToParent = PlayedSet | SeatTrouble | BetweenMoves | LogLine | Outcome
+ToParent = PlayedSet | SeatTrouble | BetweenMoves | SetBegins | Faulted | Outcome
 
 
 def send(stream: IO[bytes], message: object) -> None:
@@ -94,8 +103,16 @@ class _Parent:
     def report(self, played: PlayedSet) -> None:
         _tell(played)
 
-    def log(self, name: str, line: str) -> None:
-        _tell(LogLine(name, line))
+    def report_fault(self, name: str, report: FaultReport) -> None:
+        _tell(Faulted(name, report))
+
+    async def begin(self, games: Sequence[SetGame]) -> None:
+        _tell(
+            SetBegins(
+                [(name, seat, g.id, g.game_ids[seat]) for g in games for seat, name in enumerate(g.seats)]
+            )
+        )
+        await self.inbox.get()
 
     async def look_into(self, name: str, seat: int, fault: BotFault) -> tuple[BotFault, Address]:
         _tell(SeatTrouble(name, seat, fault))

@@ -3,6 +3,7 @@
 from typing import Protocol, runtime_checkable
 
 from referee.errors import RefereeFailure
+from referee.hosting.seat_output import SeatOutput
 from referee.table.address import Address
 
 MB = 1024 * 1024
@@ -15,6 +16,7 @@ class StartRefused(RefereeFailure):
 
 class Instance(Protocol):
     address: Address
+    output: SeatOutput
 
     def ending(self) -> str | None:
         """How it ended, as in "exited with status 1", or None while it runs."""

@@ -8,9 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from referee.hosting.fault_file import add_faults, as_lines
+from referee.table.fault_report import FaultReport
+
 HEAD_BYTES = 768 * 1024
 TAIL_BYTES = 64 * 1024
 _CUT = b"\n[The log is cut short here. Its end follows when the bot stops.]\n"
+_UNSENT_FAULT_BYTES = 256 * 1024
+_FAULTS_FOLLOW = b"\x1e"
 
 
 def log_path(folder: Path, name: str) -> Path:
@@ -27,11 +32,15 @@ class CappedLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._room = max(0, HEAD_BYTES - (path.stat().st_size if path.exists() else 0))
-        self._tail = self._unsent = b""
+        self._tail = self._unsent = self._unsent_faults = self._heading = b""
         self._lock = threading.Lock()
 
-    def write(self, output: bytes) -> None:
+    def write(self, output: bytes, heading: bytes = b"", marked: bool = False) -> None:
+        """The `heading` names a game. It is written if the last output had another, unless this is `marked`."""
         with self._lock, suppress(OSError):
+            if heading != self._heading and not marked:
+                output = (heading or b"[Between games]\n") + output
+            self._heading = heading
             self._unsent = (self._unsent + output)[-TAIL_BYTES:]
             head, rest = output[: self._room], output[self._room :]
             self._room -= len(head)
@@ -42,11 +51,28 @@ class CappedLog:
             if rest:
                 self._tail = (self._tail + rest)[-TAIL_BYTES:]
 
+    def report(self, fault: FaultReport) -> None:
+        line = f"[A fault in {fault.place}: {fault.detail}]\n".encode()
+        self.write(line, line, marked=True)
+        lines = as_lines([fault])
+        with self._lock, suppress(OSError):
+            if len(self._unsent_faults) < _UNSENT_FAULT_BYTES:
+                self._unsent_faults += lines
+            add_faults(self._path, lines)
+
     def take_unsent(self) -> bytes:
-        """The latest output since this was last asked."""
+        """The latest output since this was last asked, and after it any reports of faults, for `receive`."""
         with self._lock:
-            unsent, self._unsent = self._unsent, b""
-            return unsent
+            output, faults = self._unsent.replace(_FAULTS_FOLLOW, b" "), self._unsent_faults
+            self._unsent = self._unsent_faults = b""
+        return output + (faults and _FAULTS_FOLLOW + faults)
+
+    def receive(self, unsent: bytes) -> None:
+        output, _, faults = unsent.partition(_FAULTS_FOLLOW)
+        self.write(output, marked=True)
+        if faults:
+            with self._lock, suppress(OSError):
+                add_faults(self._path, faults)
 
     def flush(self) -> None:
         with self._lock, suppress(OSError):

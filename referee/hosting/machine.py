@@ -6,6 +6,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import structs
+
 from protocol.messages import Info
 from referee.errors import RefereeFailure
 from referee.hosting.core_locks import lock_folder
@@ -17,7 +19,9 @@ from referee.hosting.pool import SeatPool
 from referee.hosting.process import LocalProcess
 from referee.hosting.reaper import Reaper
 from referee.hosting.seat_group import Booking, SeatGroup
+from referee.hosting.seat_output import SeatOutput
 from referee.hosting.sources import Source
+from referee.table.fault_report import FaultReport
 
 if TYPE_CHECKING:
     from referee.hosting.containers.sandbox import Sandbox
@@ -97,7 +101,12 @@ class Machine:
 
     def write_log(self, log_name: str, output: bytes) -> None:
         log = self._logs.named(log_name)
-        log.write(output)
+        log.receive(output)
+        log.flush()
+
+    def report_fault(self, log_name: str, report: FaultReport) -> None:
+        log = self._logs.named(log_name)
+        log.report(report)
         log.flush()
 
     def close(self) -> None:
@@ -129,10 +138,14 @@ class _Launcher:
         self.sandbox().profile(source)
 
     def launch(self, booking: Booking, cpu: int | None) -> Instance:
-        log = self._logs.named(booking.log_name)
-        if booking.source.contained:
-            return self.sandbox().launch(booking.source, log, cpu)
-        return LocalProcess(booking.source, log, self._reaper)
+        source, output = booking.source, SeatOutput(self._logs.named(booking.log_name))
+        instance: Instance = (
+            self.sandbox().launch(source, output, cpu)
+            if source.contained
+            else LocalProcess(source, output, self._reaper)
+        )
+        instance.address = structs.replace(instance.address, untimed=source.debug)
+        return instance
 
     def close(self) -> None:
         if self._sandbox:

@@ -1,5 +1,6 @@
 """A bot as a process on this machine."""
 
+import errno
 import os
 import re
 import socket
@@ -8,16 +9,22 @@ import sys
 import threading
 from contextlib import suppress
 from secrets import token_hex
+from typing import Any
 
 import psutil
 
-from referee.errors import RefereeFailure
-from referee.hosting.log import CappedLog, last_words
+from referee.errors import BotDown, RefereeFailure
+from referee.hosting.environments import activated, kit_folder, own_environment, python_of
+from referee.hosting.log import last_words
 from referee.hosting.reaper import DETACHED, MARK, Reaper, end_processes
+from referee.hosting.seat_output import SeatOutput
 from referee.hosting.sources import Source
 from referee.table.address import Address
 
 _SECRET = re.compile(r"PIKK_\w*(TOKEN|URL|PASSWORD)")
+_CAPTURED = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **DETACHED}
+_TERMINAL: dict[str, Any] = {"stdout": 2}
+"""Our stdout is kept for the result."""
 
 # A port looks free until its bot has bound it, so we remember those that we gave out.
 _ports_given: set[int] = set()
@@ -35,49 +42,56 @@ def _take_port() -> int:
                 return port
 
 
-def _command(source: Source) -> str | list[str]:
+def command_of(source: Source) -> str | list[str]:
     if source.kind == "sample":
         return [sys.executable, "-P", "-m", "sample_bots", source.value]
-    return [sys.executable, source.value] if source.kind == "python" else source.value
+    if source.kind == "python":
+        return [python_of(source.environment), str(kit_folder() / "launch.py"), source.value]
+    return [source.value] if source.kind == "program" else source.value
 
 
 class LocalProcess:
-    def __init__(self, source: Source, log: CappedLog, reaper: Reaper) -> None:
+    def __init__(self, source: Source, output: SeatOutput, reaper: Reaper) -> None:
         self._reaper = reaper
         self._mark = f"{reaper.run}-{token_hex(4)}"
-        self._output = b""
         self._memory = 0
-        self._log = log
+        self.output = output
+        self._source = source
         try:
             self._port = _take_port()
             environment = {key: value for key, value in os.environ.items() if not _SECRET.fullmatch(key)}
             environment |= {"PORT": str(self._port), "HOST": "127.0.0.1", "PYTHONUNBUFFERED": "1"}
+            if source.environment:
+                environment = activated(environment, source.environment)
+            # Samples are not what their user is debugging, so they keep off the terminal.
+            streams = _TERMINAL if source.debug and source.kind != "sample" else _CAPTURED
             reaper.tell("starting")
             self._popen = subprocess.Popen(
-                _command(source),
+                command_of(source),
                 shell=source.kind == "cmd",
                 cwd=source.working_folder,
                 env=environment | {MARK: self._mark},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
                 bufsize=0,
-                **DETACHED,
+                **streams,
             )
             self._process = psutil.Process(self._popen.pid)
             reaper.tell(f"started {self._popen.pid}")
         except OSError as error:
+            if source.kind == "program" and error.errno in (errno.ENOEXEC, errno.ENOENT, errno.EACCES):
+                raise BotDown(
+                    f"could not be run ({error.strerror}): it must be a program for this machine, or a script whose "
+                    "#! line names an installed program and does not end as lines do on Windows"
+                ) from None
             raise RefereeFailure(f"The referee could not start a process: {error}.") from error
         self.address = Address(f"http://localhost:{self._port}")
-        self._pump = threading.Thread(target=self._copy_output, args=[log], daemon=True)
+        self._pump = threading.Thread(target=self._copy_output, daemon=True)
         self._pump.start()
 
-    def _copy_output(self, log: CappedLog) -> None:
-        assert self._popen.stdout
-        with self._popen.stdout as pipe:
-            while output := pipe.read(65536):
-                self._output = (self._output + output)[-2000:]
-                log.write(output)
+    def _copy_output(self) -> None:
+        if pipe := self._popen.stdout:
+            with pipe:
+                while output := pipe.read(65536):
+                    self.output.write(output)
 
     def _family(self) -> list[psutil.Process]:
         return [self._process, *self._process.children(recursive=True)]
@@ -91,7 +105,12 @@ class LocalProcess:
     def advice(self) -> str:
         if self.ending():
             self._pump.join(0.5)
-            words = last_words(self._output)
+            words = last_words(self.output.tail)
+            if self._source.kind == "python" and words.startswith("ModuleNotFoundError"):
+                words += f"; list the package in {self._source.working_folder / 'requirements.txt'}"
+                words += (
+                    ", and install it in its .venv" if own_environment(self._source.working_folder) else ""
+                )
             return f"its last output was: {words}" if words else "it must keep serving HTTP on $PORT"
         with suppress(psutil.Error):
             sockets = [found for process in self._family() for found in process.net_connections("tcp")]
@@ -119,5 +138,5 @@ class LocalProcess:
         with suppress(RefereeFailure):  # the reaper has gone, and needs no telling
             self._reaper.tell(f"ended {self._popen.pid}")
         self._pump.join(0.5)
-        self._log.flush()
+        self.output.close()
         _ports_given.discard(self._port)

@@ -22,6 +22,7 @@ from referee.table.replies import BotFault
 # waiting, so the next seat waits no longer than this.
 _STAGGER_SECONDS = 1.0
 _LOOK_FOR_WRONG_PORT_AFTER = (2, 6, 15)  # seconds without using the CPU
+_DEBUG_STARTUP_SECONDS = 24 * 3600
 
 Value = TypeVar("Value")
 
@@ -51,6 +52,8 @@ class Inquiry(Struct, frozen=True):
 
     fault: BotFault
     address: Address
+    output: bytes
+    """What the seat printed up to the fault."""
     restarted: bool = False
 
 
@@ -101,7 +104,8 @@ class SeatGroup:
         instance = self.instances[seat]
         instance.check_host()
         if not fault.lifeless or run(_answers(instance.address, lambda: _check_alive(instance))):
-            return Inquiry(fault, instance.address)
+            return Inquiry(fault, instance.address, instance.output.at_fault(fault.kind == "http_error"))
+        output = instance.output.at_fault(expected=False)
         if ending := instance.ending():
             fault = BotFault(fault.kind, f"the bot {ending}; see its log")
         instance.check_host()
@@ -110,7 +114,7 @@ class SeatGroup:
                 self._start([seat], core)
             except BotDown:
                 _favour([self.instances[seat]], False)
-        return Inquiry(fault, self.instances[seat].address, restarted)
+        return Inquiry(fault, self.instances[seat].address, output, restarted)
 
     def wake(self, cpu: int | None) -> set[int]:
         """Gives the seats that are alive."""
@@ -146,7 +150,7 @@ class SeatGroup:
         try:
             while seats or starting:
                 core.check()
-                if seats:
+                if seats and not (starting and self.booking.source.debug):  # they would share the terminal
                     instance = self._launch(seats.pop(0), core.cpu)
                     starting[asyncio.create_task(self._warm_up(instance))] = instance
                 done, _ = await asyncio.wait(
@@ -173,12 +177,15 @@ class SeatGroup:
 
     async def _warm_up(self, instance: Instance) -> None:
         conditions = self.booking.conditions
-        patience = conditions.startup_seconds
+        debug = self.booking.source.debug
+        patience = _DEBUG_STARTUP_SECONDS if debug else conditions.startup_seconds
         try:
             self.info = await greet(instance.address, patience, lambda: _check_alive(instance))
         except BotDown as down:
             raise _explained(instance, str(down)) from None
-        await practise(instance.address, conditions.rules_for(self.info), conditions.deadline_ms, patience)
+        rules = conditions.rules_for(self.info)
+        if not debug:  # a breakpoint should stop in a real game
+            await practise(instance.address, rules, conditions.deadline_ms, patience)
 
 
 def _check_alive(instance: Instance) -> None:

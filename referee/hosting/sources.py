@@ -17,7 +17,7 @@ MAX_URL = 2000
 
 
 class Source(Struct, frozen=True, omit_defaults=True):
-    kind: Literal["sample", "url", "python", "cmd", "docker", "image", "code"]
+    kind: Literal["sample", "url", "python", "program", "cmd", "docker", "image", "code"]
     value: str
     """For an uploaded `image` or `code`, the name of its file."""
     within: tuple[str, ...] | None = None
@@ -25,11 +25,19 @@ class Source(Struct, frozen=True, omit_defaults=True):
     image: str | None = None
     """For `docker`, the image's id. For `code`, the runtime image, if it is not our own."""
     folder: str | None = None
-    """Where a `cmd` runs."""
+    """Where a `cmd` runs, or what a `docker` image was built from."""
+    environment: str | None = None
+    """The virtual environment that a file runs in, if it is not Pikk's own."""
+    debug: bool = False
+    """It has no deadline, and a process of it has the terminal."""
+
+    @property
+    def is_file(self) -> bool:
+        return self.kind in ("python", "program")
 
     @property
     def working_folder(self) -> Path:
-        return Path(self.value).parent if self.kind == "python" else Path(self.folder or ".").absolute()
+        return Path(self.value).parent if self.is_file else Path(self.folder or ".").absolute()
 
     @property
     def contained(self) -> bool:
@@ -37,7 +45,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
 
     @property
     def address(self) -> Address:
-        return Address(self.value, self.within)
+        return Address(self.value, self.within, untimed=self.debug)
 
     @property
     def hosted(self) -> bool:
@@ -60,10 +68,10 @@ class Source(Struct, frozen=True, omit_defaults=True):
         return _endpoint(self.value)
 
     def fingerprint(self) -> str:
-        """Changes with the image, the command, the URL or the main Python file."""
+        """Changes with the image, the command, the URL or the main file, and when the deadline is lifted."""
         text = (self.image or self.value).encode(errors="replace")
-        content = Path(self.value).read_bytes() if self.kind == "python" else text
-        return hashlib.sha256(self.kind.encode() + content).hexdigest()[:16]
+        content = Path(self.value).read_bytes() if self.is_file else text
+        return hashlib.sha256(self.kind.encode() + content + b"debug" * self.debug).hexdigest()[:16]
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,7 @@ import ast
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -31,6 +32,7 @@ _SCRIPTS = {
     ".bat",
 }
 _PROGRAMS = _SCRIPTS | {".jar", ".class", ".java", ".so", ".dll", ".pyd", ".exe", ".wasm"}
+_KIT = {"pikk", "protocol", "sample_bots"}
 _LONGEST_SCRIPT = 1_000_000
 _WORD = re.compile(r"""[^\s"'`;&|()<>,]+""")
 _QUOTED = re.compile(r"""["'`]([^"'`\n]{1,255})["'`]""")
@@ -48,8 +50,12 @@ class BotFiles:
         """Each other file that the code names, and whether it is only ever seen to be read."""
         self._folders = {self.folder: None}
         self._wishes: list[tuple[Path, str, bool | None]] = []
-        if source.kind == "python":
-            self._add_code(Path(source.value))
+        self._imported: set[str] = set()
+        self.main = Path(source.value) if source.is_file else None
+        if self.main:
+            self._add_code(self.main)
+            if source.environment and (listed := self.folder / "requirements.txt").is_file():
+                self._code.add(listed)
         elif source.kind == "cmd":
             self._read_command(source.value)
         self._follow()
@@ -61,6 +67,13 @@ class BotFiles:
     def code(self) -> dict[str, str]:
         """The hash of each file, by its path from the bot's folder."""
         return {self._key(path): self._hashes[path] for path in sorted(self._code)}
+
+    @property
+    def imported_packages(self) -> set[str]:
+        """What its code imports that is not its own, Python's or the kit's."""
+        own = {part for path in self._code for part in (*Path(self._key(path)).parent.parts, path.stem)}
+        names = self._imported | ({"msgspec"} if "pikk" in self._imported else set())
+        return {name for name in names if name.isidentifier()} - own - _KIT - sys.stdlib_module_names
 
     def code_and_inputs(self) -> dict[str, str]:
         """Once the bot has played: its code, and the data that it left as it was."""
@@ -101,9 +114,9 @@ class BotFiles:
             return
         here, text = path.parent, content.decode(errors="replace")
         if path.suffix == ".py":
-            self._wishes += [
-                (here, name, None) for module in _imports(content) for name in _module_files(module)
-            ]
+            modules = [*_imports(content)]
+            self._imported.update(module.partition(".")[0] for module in modules)
+            self._wishes += [(here, name, None) for module in modules for name in _module_files(module)]
             for line in text.splitlines():
                 self._wishes += [(here, name, _only_reads(line, name)) for name in _QUOTED.findall(line)]
         else:

@@ -5,7 +5,6 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from msgspec import Struct, structs
 
@@ -60,10 +59,7 @@ def parse_contestant(bot: str, folder: Path | None = None) -> Contestant:
     source = parse_source(text, folder)
     if name is not None:
         return Contestant(check_name(name), source)
-    if source.kind == "url":
-        # The path is left out unless it is needed, for it may be what keeps the bot private.
-        return Contestant(check_name(urlsplit(source.shown).netloc[:MAX_NAME]), source, name_from_url=True)
-    return Contestant(check_name(default_name(source)[:MAX_NAME]), source)
+    return Contestant(check_name(default_name(source)[:MAX_NAME]), source, name_from_url=source.kind == "url")
 
 
 def greet_all(

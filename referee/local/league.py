@@ -1,5 +1,6 @@
 """A league on this machine, kept in a folder, from where it can be resumed."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 import msgspec
@@ -30,6 +31,8 @@ class LocalLeague:
     ) -> None:
         self.folder, self.file, self.planner = folder, file, planner
         self.tally = Tally()
+        self.faults: defaultdict[str, Counter[object]] = defaultdict(Counter)
+        """For each bot, how many it made in each game."""
         self._files = files
         hashes = {hash_of(seed) for _, seed in file.seeds}
         for games in folder.stored_sets(file.rules.sides):
@@ -39,7 +42,7 @@ class LocalLeague:
                 raise BadInput(
                     f"{folder.games} is damaged: set {games[0].set} is repeated, or not of this league."
                 )
-            self.tally.add_set(games)
+            self._count(games)
         self.games_before = self.tally.games
 
     @property
@@ -94,7 +97,13 @@ class LocalLeague:
                     "under one name. Undo the change and repeat the command to resume, or choose another --out."
                 )
         self.folder.append(played.records)
+        self._count(games)
+
+    def _count(self, games: list[StoredGame]) -> None:
         self.tally.add_set(games)
+        for game in games:
+            for fault in game.faults:
+                self.faults[game.seats[fault.seat]][game.id] += 1
 
     def _save(self, bots: list[StoredBot]) -> None:
         file, numbers = self.file, {name: str(number) for number, name in enumerate(self.file.names)}

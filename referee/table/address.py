@@ -16,6 +16,8 @@ class Address(Struct, frozen=True):
     relay: str | None = None
     """For a bot in the sandbox: the Unix socket that hands out sockets in the bot's own network."""
     container: str | None = None
+    untimed: bool = False
+    """Its replies have no deadline, because a person is debugging it."""
 
     def permits(self, ip: str) -> bool:
         if self.within is None:

@@ -80,6 +80,10 @@ class BotConnection:
         else:
             self.send()
 
+    @property
+    def last_body(self) -> bytes:
+        return self._request.partition(b"\r\n\r\n")[2]
+
     def send(self) -> None:
         if opened := self._socket:
             self.started = perf_counter()
@@ -111,7 +115,7 @@ class BotConnection:
             delay = self._priority.still_thinking(seconds)
             self.started += delay
             seconds -= delay
-        if seconds > self._clock.deadline:
+        if seconds > self._clock.deadline and not self.address.untimed:
             self._late = True
             if seconds > self._clock.deadline * (1 + LATE_DEADLINES):
                 self._answer(BotFault("timeout", ""))

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from protocol.messages import LastFault
+from protocol.messages import LastFault, Question
 from referee.game.records import Record
 from referee.game.sets import SetGame
 from referee.table.breaks import Breaks
 from referee.table.connection import Answer, BotConnection
+from referee.table.fault_report import FaultReport
 from referee.table.replies import BotFault, Reply, illegal
 from referee.table.timing import summarise
 
@@ -23,7 +24,7 @@ class Chair:
     notify: bool = False
     after_fault: Callable[[BotFault], Awaitable[BotFault]] | None = None
     """The host's turn to restart the bot, say more about the fault, or find that the failure was ours."""
-    log: Callable[[str], None] = lambda line: None
+    report: Callable[[FaultReport], None] = lambda report: None
     """Takes what only the bot's team and the organiser may read."""
 
 
@@ -40,7 +41,7 @@ async def play_game(dealt: SetGame, chairs: Chairs, breaks: Breaks | None = None
         await breaks.take_if_due()
         fault = await _play_until_stopped(dealt, seated, times, breaks)
         if fault and game.turn:
-            await _charge(dealt, game.turn[0], seated[game.turn[0]], fault)
+            await _charge(dealt, game.turn[0], game.turn[1], seated[game.turn[0]], fault)
 
     for seat, chair in seated.items():
         if chair.notify and not game.forfeited[seat % game.rules.sides]:
@@ -50,13 +51,13 @@ async def play_game(dealt: SetGame, chairs: Chairs, breaks: Breaks | None = None
     return dealt.record([summarise(seconds) for seconds in times]), answered
 
 
-async def _charge(dealt: SetGame, seat: int, chair: Chair, fault: BotFault) -> None:
+async def _charge(dealt: SetGame, seat: int, question: Question, chair: Chair, fault: BotFault) -> None:
     game = dealt.game
     if chair.after_fault:
         fault = await chair.after_fault(fault)
-    if fault.private_detail != fault.detail:
-        where = f"game {dealt.id}, seat {seat}, hand {game.hand.number}, move {game.hand.moves}"
-        chair.log(f"[A fault in {where}: {fault.private_detail}]\n")
+    place = dealt.id, seat, game.hand.number, game.hand.moves
+    request = chair.connection.last_body.decode()
+    chair.report(FaultReport(*place, fault.kind, fault.private_detail, question, request))
     game.fault(fault.kind, fault.detail)
     game.last_fault[seat] = LastFault(fault.kind, fault.private_detail)
 

@@ -13,7 +13,7 @@ def summarise(seconds: list[float]) -> ReplyTimes:
     histogram = []
     counted = 0
     while counted < len(seconds):
-        edge = _EDGES_MS[bisect_left(_EDGES_MS, seconds[counted] * 1000)]
+        edge = _EDGES_MS[bisect_left(_EDGES_MS, seconds[counted] * 1000, hi=len(_EDGES_MS) - 1)]
         upto = bisect_right(seconds, edge / 1000, counted + 1)
         histogram.append((edge, upto - counted))
         counted = upto

@@ -10,6 +10,7 @@ _NOT_ROOT = (
     "it does not run as root, and could not use a file: make its files readable by all (RUN chmod -R a+rX)"
 )
 _NO_NETWORK = "it has no network: put all that it needs in the image"
+_NO_PACKAGE = "it imports what its image lacks: install the package, or list it in requirements.txt"
 _NO_SERVER = f"its command must start a server on port {PORT} and keep running"
 
 _FOR_PYTHON_SOURCE = {
@@ -17,10 +18,15 @@ _FOR_PYTHON_SOURCE = {
     _WRONG_FORMAT: "it ran a program that is not built for Linux on this site's processor, or lacks its #! line",
     _NOT_ROOT: "it does not run as root: use only its own files, and write only to /tmp",
     _NO_NETWORK: "it has no network: put all that it needs in a zip with bot.py",
-    _NO_SERVER: f"its bot.py must start a server on port {PORT} and keep running",
+    _NO_PACKAGE: (
+        "it imports what the site lacks: send your own modules with it, in a zip or a folder, or list the "
+        "package in requirements.txt and use pikk submit, which builds an image with Docker"
+    ),
+    _NO_SERVER: f"its bot.py must define bid and play, or start a server on port {PORT} and keep running",
 }
 _FIXES = {
     ("read-only file system", "erofs"): _READ_ONLY,
+    ("modulenotfounderror",): _NO_PACKAGE,
     ("exec format error",): _WRONG_FORMAT,
     ("permission denied", "eacces"): _NOT_ROOT,
     ("name resolution", "network is unreachable", "eai_again"): _NO_NETWORK,

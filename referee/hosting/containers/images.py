@@ -1,5 +1,6 @@
 """Brings a bot's image into the engine. It is only ever known by its id and our labels, and never by a tag."""
 
+import io
 import re
 import tempfile
 from collections.abc import Collection
@@ -13,13 +14,16 @@ from referee.errors import BadInput, RefereeFailure
 from referee.hosting.containers.engine import ERRORS, Engine, connect, explanation, our_failure, unavailable
 from referee.hosting.containers.runtime import base_image, default_runtime, present
 from referee.hosting.instance import StartRefused
+from referee.hosting.kit_files import FOLDER, LAUNCHER, kit_files
 from referee.hosting.sources import Source
+from referee.hosting.uploads import tars
 from referee.hosting.uploads.archive import rewrite_archive
 from referee.hosting.uploads.code import write_source_tar
 from referee.hosting.uploads.integrity import checked
 
 _OWNER = "pikk.image-of"
 _UPLOAD = "pikk.upload"
+_LAUNCHED = "pikk.launcher"
 
 
 def local_image(reference: str) -> str:
@@ -35,7 +39,12 @@ def _upload_label(source: Source) -> str:
 
 
 def find(engine: Engine, source: Source) -> str | None:
-    ours: Any = {"label": [f"{_OWNER}={engine.owner}", f"{_UPLOAD}={_upload_label(source)}"]}
+    """An earlier release's image of Python source has no launcher, and is only what a new one is built on."""
+    return _newest(engine, source, *([_LAUNCHED] if source.kind == "code" else []))
+
+
+def _newest(engine: Engine, source: Source, *labels: str) -> str | None:
+    ours: Any = {"label": [f"{_OWNER}={engine.owner}", f"{_UPLOAD}={_upload_label(source)}", *labels]}
     return next((str(image["Id"]) for image in engine.api.images(filters=ours)), None)
 
 
@@ -63,12 +72,16 @@ def load(engine: Engine, source: Source, upload: Path) -> str:
 def _on_runtime(engine: Engine, source: Source, files: Any, labels: dict[str, str]) -> str:
     """The runtime with the files copied in. The container that this takes is never started."""
     api = engine.api
-    if source.image:
-        runtime = present(api, source.image, "The runtime image")
-    else:
-        runtime = default_runtime(api, present(api, base_image(), "The base image"))
-    container = engine.create(runtime, labels, entrypoint=["python3", "bot.py"], working_dir="/bot")
+    runtime = _newest(engine, source) or (source.image and present(api, source.image, "The runtime image"))
+    container = engine.create(
+        runtime or default_runtime(api, present(api, base_image(), "The base image")),
+        labels | {_LAUNCHED: "yes"},
+        entrypoint=["python3", LAUNCHER, "bot.py"],
+        working_dir="/bot",
+    )
     try:
+        if runtime:
+            api.put_archive(container, "/", _kit_tar())
         api.put_archive(container, "/", files)
         return str(api.commit(container)["Id"])
     except APIError as error:
@@ -77,6 +90,14 @@ def _on_runtime(engine: Engine, source: Source, files: Any, labels: dict[str, st
         raise StartRefused(f"Docker would not take the bot's files: {explanation(error)}.") from error
     finally:
         engine.remove(container)
+
+
+def _kit_tar() -> bytes:
+    out = io.BytesIO()
+    for name, path in kit_files():
+        content = path.read_bytes()
+        tars.write_file(out, f"{FOLDER[1:]}/{name}", len(content), [content])
+    return out.getvalue() + tars.END
 
 
 def remove_unwanted(engine: Engine, wanted: Collection[Source]) -> list[str]:

@@ -9,7 +9,7 @@ import tarfile
 import tempfile
 import threading
 from collections.abc import Iterator
-from importlib import metadata, resources
+from importlib import metadata
 from itertools import chain
 from pathlib import Path
 
@@ -18,21 +18,19 @@ from docker.errors import APIError, ImageNotFound
 
 from referee.errors import RefereeFailure
 from referee.hosting.containers.engine import explanation
+from referee.hosting.kit_files import FOLDER, LIBRARIES, kit_files, runtime_packages
 
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-_OURS = ("protocol", "sample_bots")
-_WANTED = ("flask", "msgspec", "numpy", "waitress")
-_THEIR_NEEDS = ("blinker", "click", "itsdangerous", "jinja2", "markupsafe", "werkzeug")
 
 # The referee's own copies serve wherever they run, which needs no network. Otherwise pip fetches others.
 _DOCKERFILE = """\
 FROM {base}
-COPY ours /opt/pikk/ours
 COPY libraries /opt/pikk/libraries
-ENV PYTHONPATH=/opt/pikk/ours:/opt/pikk/libraries
+ENV PYTHONPATH={kit}:/opt/pikk/libraries
 RUN python3 -c "import {imports}" || (rm -r /opt/pikk/libraries && python3 -m venv /tmp/pip \\
     && /tmp/pip/bin/pip install --no-cache-dir --target /opt/pikk/libraries {wanted} && rm -r /tmp/pip)
-RUN python3 -c "import sample_bots.kit, numpy.random, numpy.linalg" && python3 -m compileall -q /opt/pikk/ours
+COPY ours {kit}
+RUN python3 -c "import sample_bots.running, pikk, numpy.random, numpy.linalg" && python3 -m compileall -q {kit}
 """
 
 _building = threading.Lock()
@@ -59,10 +57,11 @@ def present(api: APIClient, reference: str, what: str) -> str:
 
 def default_runtime(api: APIClient, base: str) -> str:
     """Our kit with NumPy, built once on the base image."""
-    ours = sorted((name, path.read_bytes()) for name, path in _our_files())
-    versions = [metadata.version(name) for name in (*_WANTED, *_THEIR_NEEDS)]
-    dockerfile = _DOCKERFILE.format(base=base, imports=", ".join(_WANTED), wanted=" ".join(_WANTED)).encode()
-    recipe = repr([dockerfile, versions, _PYTHON, platform.machine(), ours]).encode()
+    ours = [(f"ours/{name}", path.read_bytes()) for name, path in kit_files()]
+    dockerfile = _DOCKERFILE.format(
+        base=base, kit=FOLDER, imports=", ".join(LIBRARIES), wanted=" ".join(LIBRARIES)
+    ).encode()
+    recipe = repr([dockerfile, runtime_packages(), _PYTHON, platform.machine(), ours]).encode()
     tag = f"pikk-runtime:{hashlib.sha256(recipe).hexdigest()[:16]}"
     with _building, tempfile.TemporaryFile() as context:
         if not api.images(tag):
@@ -81,15 +80,8 @@ def default_runtime(api: APIClient, base: str) -> str:
     return str(api.inspect_image(tag)["Id"])
 
 
-def _our_files() -> Iterator[tuple[str, Path]]:
-    for package in _OURS:
-        folder = Path(str(resources.files(package)))
-        for path in folder.rglob("*.py"):
-            yield f"ours/{package}/{path.relative_to(folder).as_posix()}", path
-
-
 def _library_files() -> Iterator[tuple[str, Path]]:
-    for name in (*_WANTED, *_THEIR_NEEDS):
+    for name in runtime_packages():
         for file in metadata.files(name) or ():
             if not {"..", "tests", "__pycache__"} & {*file.parts}:
                 yield f"libraries/{file.as_posix()}", Path(str(file.locate()))

@@ -20,8 +20,8 @@ from referee.hosting.containers.priority import cgroup_parent
 from referee.hosting.containers.profile import Profile, profile_of
 from referee.hosting.containers.runtime import base_image, present
 from referee.hosting.containers.seat import SOCKETS, ContainerSeat, SandboxConfig
-from referee.hosting.log import CappedLog
 from referee.hosting.reaper import Reaper
+from referee.hosting.seat_output import SeatOutput
 from referee.hosting.sources import Source
 
 
@@ -40,10 +40,10 @@ class Sandbox:
         for stale in self._socket_home.glob(f"pikk-{owner}-*"):
             shutil.rmtree(stale, ignore_errors=True)
 
-    def launch(self, source: Source, log: CappedLog, cpu: int | None) -> ContainerSeat:
+    def launch(self, source: Source, output: SeatOutput, cpu: int | None) -> ContainerSeat:
         profile = self.profile(source)
         try:
-            return ContainerSeat(self._prepare(), profile, log, cpu)
+            return ContainerSeat(self._prepare(), profile, output, cpu)
         except RefereeFailure:
             self._profiles.pop(source, None)  # the image may have been pruned
             raise

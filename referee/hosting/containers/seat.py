@@ -25,7 +25,7 @@ from referee.hosting.containers.engine import (
 from referee.hosting.containers.priority import STARTING_SHARES, WAITING_SHARES, set_shares
 from referee.hosting.containers.profile import NOBODY, Profile
 from referee.hosting.instance import MB, SIDECAR_BYTES, StartRefused
-from referee.hosting.log import CappedLog
+from referee.hosting.seat_output import SeatOutput
 from referee.table.address import Address
 
 MAX_PROCESSES = 256
@@ -61,7 +61,7 @@ class SandboxConfig(Struct, frozen=True):
 
 
 class ContainerSeat:
-    def __init__(self, config: SandboxConfig, profile: Profile, log: CappedLog, cpu: int | None) -> None:
+    def __init__(self, config: SandboxConfig, profile: Profile, output: SeatOutput, cpu: int | None) -> None:
         self._config = config
         self._engine, self._api = config.engine, config.engine.api
         self._socket = config.sockets / f"{token_hex(6)}.sock"
@@ -71,12 +71,12 @@ class ContainerSeat:
         self._cpu_used = 0
         self._created_at = time.time()
         self._paused = False
-        self._output = b""
+        self.output = output
         self._ended = threading.Event()
         self._state: dict[str, Any] | None = None
         try:
             with our_failure("it started a bot"):
-                self._start_bot(profile, log)
+                self._start_bot(profile)
                 self._start_sidecar()
         except BaseException:
             self.stop()
@@ -85,7 +85,7 @@ class ContainerSeat:
             f"http://127.0.0.1:{diagnosis.PORT}", relay=str(self._socket), container=self._bot
         )
 
-    def _start_bot(self, profile: Profile, log: CappedLog) -> None:
+    def _start_bot(self, profile: Profile) -> None:
         memory = self._config.memory
         host = self._api.create_host_config(
             network_mode="none",
@@ -108,7 +108,7 @@ class ContainerSeat:
         try:
             self._bot = self._create(profile.image, host, user=profile.user, environment=environment)
             output = self._api.attach(self._bot, stream=True)
-            threading.Thread(target=self._copy_output, args=[output, log], daemon=True).start()
+            threading.Thread(target=self._copy_output, args=[output], daemon=True).start()
             self._api.start(self._bot)
         except APIError as error:
             if isinstance(error, NotFound) or "no space" in explanation(error):
@@ -150,18 +150,17 @@ class ContainerSeat:
         )
         return self._containers[-1]
 
-    def _copy_output(self, output: Any, log: CappedLog) -> None:
+    def _copy_output(self, output: Any) -> None:
         allowance = _FREE_OUTPUT
         with suppress(*ERRORS, ValueError):
             for part in output:
-                self._output = (self._output + part)[-4000:]
-                log.write(part)
+                self.output.write(part)
                 allowance -= max(len(part), _LEAST_COST)
                 if allowance < 0:
                     time.sleep(0.02)
                     allowance += _SLOW_OUTPUT_A_SECOND // 50
         close_stream(output)
-        log.flush()
+        self.output.close()
         self._ended.set()
 
     def ending(self) -> str | None:
@@ -194,7 +193,7 @@ class ContainerSeat:
     def advice(self) -> str:
         ended = bool(self.ending())
         ports = set() if ended else self._ports()
-        return diagnosis.advice(self._output, ended=ended, out_of_memory=self._out_of_memory, ports=ports)
+        return diagnosis.advice(self.output.tail, ended=ended, out_of_memory=self._out_of_memory, ports=ports)
 
     def wrong_addresses(self) -> list[Address]:
         ports = set() if self.ending() else self._ports()

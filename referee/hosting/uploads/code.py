@@ -106,6 +106,8 @@ def _zipped(archive: ZipFile, size: int) -> list[_File]:
             continue
         # `zip -` marks what it read from a pipe as a FIFO.
         if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFIFO):
+            if ".venv" in path:  # it links to a Python of the author's machine, and is not used here
+                continue
             raise BadInput(f"{_shown(path)} in the zip is a link or a device: put the file itself there.")
         if member.flag_bits & _ENCRYPTED:
             raise BadInput("The zip is encrypted: make it again without a password.")
@@ -150,7 +152,7 @@ def _around_the_bot(files: list[_File]) -> list[_File]:
     """The same files, with their paths starting from the folder of the outermost bot.py."""
     bots = sorted((f for f in files if f.path[-1].lower() == "bot.py"), key=lambda f: len(f.path))
     if not bots:
-        raise BadInput("The zip has no bot.py: give that name to the file that starts the bot.")
+        raise BadInput("The zip has no bot.py: give that name to the file that has the bot.")
     bot, home = bots[0], bots[0].path[:-1]
     if len(bots) > 1 and len(bots[1].path) == len(bot.path):
         raise BadInput(f"The zip has both {_shown(bot.path)} and {_shown(bots[1].path)}: keep only one.")

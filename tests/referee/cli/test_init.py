@@ -7,15 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.containers import docker
 from tests.running import need, pikk, refusal
 
 CARGO_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pikk-tests" / "cargo"
 PATIENT = ("--deadline-ms", 20_000, "--startup-seconds", 120)
 
 
-def assert_passes_every_step(bot, folder):
-    done = pikk("check", bot, "--json", *PATIENT, cwd=folder)
+def assert_passes_every_step(bot, folder, *options):
+    done = pikk("check", bot, "--json", *options, *PATIENT, cwd=folder)
     assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads(done.stdout)
     assert report["info"]["players"] == [2, 3, 4]
@@ -47,14 +46,10 @@ def test_a_starter_passes_the_check_that_init_prints_and_beats_random(tmp_path, 
     assert (best["name"] != "random", best["wins"], best["faults"]) == (True, 4, 0)
 
 
-def test_the_python_starter_builds_with_no_network_and_passes_in_the_sandbox(tmp_path, base_image):
+def test_the_python_starter_passes_in_the_sandbox(tmp_path, base_image):
     pikk("init", tmp_path)
     (tmp_path / "bot.py").chmod(0o600)
-    image = docker("build", "-q", "--network=none", "--build-arg", f"PIKK_BASE_IMAGE={base_image}", tmp_path)
-    try:
-        assert_passes_every_step(f"docker:{image}", tmp_path)
-    finally:
-        subprocess.run(["docker", "rmi", image], capture_output=True)
+    assert_passes_every_step(".", tmp_path, "--sandbox")
 
 
 @pytest.mark.parametrize(("language", "name"), [("python", "bot.py"), ("rust", "src")])

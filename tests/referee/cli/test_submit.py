@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from referee.cli.client import Client
-from referee.cli.packing import default_name, pack
+from referee.cli.packing import pack, submitted_source
+from referee.hosting.arguments import default_name
 from tests.containers import docker
 from tests.running import free_port, pikk, refusal
 from tests.uploading import tiny_image
@@ -87,8 +88,12 @@ def test_a_mistake_gets_one_sentence(tmp_path, source, token, words):
 @pytest.mark.parametrize(
     "source", ["ace.tar.gz", "ace.zip", "ace.py", "ace/bot.py", "docker:host:5000/x/ace:v1"]
 )
-def test_the_name_comes_from_the_source(source):
-    assert default_name(source) == "ace"
+def test_the_name_comes_from_the_source(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if not source.startswith("docker:"):
+        (tmp_path / source).parent.mkdir(exist_ok=True)
+        (tmp_path / source).touch()
+    assert default_name(submitted_source(source), exact=False) == "ace"
 
 
 def test_an_image_is_gzipped_unless_the_site_is_on_loopback(base_image, tmp_path):

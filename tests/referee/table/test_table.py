@@ -27,7 +27,7 @@ def play(mock_bot):
         async def game():
             with Clock(deadline_ms) as clock:
                 chairs = {name: Chair(BotConnection(Address(other), clock)) for name in "ac"}
-                chairs["b"] = Chair(BotConnection(Address(url), clock), notify, log=log)
+                chairs["b"] = Chair(BotConnection(Address(url), clock), notify, report=log)
                 return await play_game(
                     dealt, {(name, seat): chairs[name] for seat, name in enumerate(dealt.seats)}
                 )
@@ -108,11 +108,11 @@ def test_what_a_reply_says_reaches_the_bots_log_and_not_the_record(
 ):
     log = []
     record = play(mock_bot(once(endpoint, reply)).url, log=log.append)
-    [fault], [line] = record.faults, log
+    [fault], [report] = record.faults, log
     assert fault.detail.startswith(detail)
     assert secret.encode() not in msgspec.json.encode(record)
-    assert secret in line
-    assert f"game {record.id}, seat {fault.seat}, hand 1, move {fault.move}:" in line
+    assert secret in report.detail
+    assert f"game {record.id}, seat {fault.seat}, hand 1, move {fault.move}" == report.place
 
 
 @pytest.mark.parametrize(
