@@ -1,5 +1,7 @@
 """What a hand is worth, when a game ends, and how the sides are placed."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Literal
 

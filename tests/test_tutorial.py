@@ -46,8 +46,6 @@ def test_the_tutorial_leads_from_an_empty_folder_to_a_bot_that_is_ready(tmp_path
                 watch_replay(arguments, folder)
             else:
                 done = pikk(*arguments, cwd=folder, env=env)
-                for tag in re.findall(r"Building (pikk-submit:\w+)", done.stderr):
-                    subprocess.run(["docker", "rmi", tag], capture_output=True)
                 assert done.returncode == 0, done.stdout + done.stderr
             ran += arguments[:1] if program == "pikk" else []
     assert ran == ["init", "check", "duel", "league", "replay", "submit"]

@@ -1,13 +1,11 @@
 import pickle
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 import protocol
-from sample_bots import loading
 from sample_bots.bot import keep_spades_aces_and_kings
 from sample_bots.loading import LoadError, StartsServer, load_bot
 
@@ -121,9 +119,3 @@ def test_a_file_that_starts_a_server_is_stopped(tmp_path, monkeypatch, server):
     socket.create_server(("127.0.0.1", 0)).close()
     guarded = BOT + "if __name__ == '__main__':\n " + server.replace("\n", "\n ")
     assert load_bot(folder_of(tmp_path, {"bot.py": guarded})).bid(None) == 3
-
-
-def test_the_loader_needs_only_the_standard_library(tmp_path):
-    folder_of(tmp_path, {"loading.py": Path(loading.__file__).read_bytes(), "b/bot.py": BOT})
-    code = "import loading; print(loading.load_functions('b')['bid'](None))"
-    assert subprocess.check_output([sys.executable, "-S", "-c", code], cwd=tmp_path).strip() == b"3"

@@ -21,6 +21,7 @@ from referee.hosting.machine import Machine
 from referee.hosting.sources import Source
 from tests.browser import page  # noqa: F401
 from tests.containers import docker
+from tests.learner import learner  # noqa: F401
 from tests.referee.web.api_site import refused
 from tests.running import bot_file, eventually, pikk, refusal
 from tests.serving import ORGANISER
@@ -31,6 +32,9 @@ import numpy
 from sample_bots.kit import serve
 serve(bid=lambda decision: 3, play=lambda decision: decision.legal[0])
 """
+
+
+FUNCTIONS = "def bid(decision): return 3\ndef play(decision): return decision.legal[0]\n"
 
 
 @pytest.fixture
@@ -85,6 +89,104 @@ def test_a_folder_a_python_file_and_a_zip_are_submitted_and_play_a_league(site, 
     rows = site.get(f"/leagues/{league['id']}/standings")["standings"]
     assert [(row["games"], row["faults"], row["isolated"]) for row in rows] == [(3, 0, True)] * 3
     refused(site.call("GET", "/bots/built/source", token=team), 404)
+
+
+def test_two_functions_are_accepted_as_a_zip_and_as_a_file_with_the_modules_that_it_imports(
+    site, team, tmp_path
+):
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        archive.writestr("mine/bot.py", FUNCTIONS)
+    site.upload("two zipped", zipped.getvalue(), team)
+    (tmp_path / "searcher.py").write_text(
+        "import pikk, protocol\n"
+        "def bid(decision): return protocol.BID\n"
+        "def play(decision): return pikk.sample(decision).decision().legal[0]\n"
+    )
+    (tmp_path / "protocol.py").write_text("BID = 3")
+    (tmp_path / "diary.txt").write_text("not the bot's")
+    done = site.submit(tmp_path / "searcher.py", team)
+    assert done.returncode == 0, done.stderr
+    sent = zipfile.ZipFile(io.BytesIO(site.call("GET", "/bots/searcher/source", token=team).content))
+    assert sent.namelist() == ["bot.py", "protocol.py", "searcher.py"]
+    assert site.verdict("two zipped")["reason"] is None
+
+
+def test_the_kit_reaches_an_image_whose_own_dockerfile_runs_bot_py_and_its_venv_does_not(
+    site, team, tmp_path
+):
+    steps = [
+        "ARG PIKK_BASE_IMAGE",
+        "FROM $PIKK_BASE_IMAGE",
+        "WORKDIR /bot",
+        "COPY . .",
+        'CMD ["python3", "bot.py"]',
+    ]
+    (tmp_path / "Dockerfile").write_text("\n".join(steps))
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / "bot.py").write_text(
+        f"import os\nassert not os.path.exists('.venv')\n{FUNCTIONS}from sample_bots.kit import serve\nserve(bid, play)"
+    )
+    done = site.submit(tmp_path, team, "--name", "own dockerfile")
+    docker("rmi", done.stderr.split()[1])
+    assert done.returncode == 0, done.stderr
+
+
+def test_an_image_that_an_earlier_release_made_of_an_upload_gets_the_launcher(base_image, tmp_path):
+    (tmp_path / "uploads").mkdir()
+    (tmp_path / "uploads" / (digest := sha256(FUNCTIONS.encode()))).write_text(FUNCTIONS)
+    owner, gone = token_hex(8), "127.0.0.1:1/removed-since"
+    labels = f'LABEL pikk.image-of={owner} pikk.upload="{digest} {gone}"'
+    (tmp_path / "Dockerfile").write_text(f'FROM {base_image}\n{labels}\nENTRYPOINT ["python3", "bot.py"]')
+    earlier = docker("build", "-q", "--force-rm", tmp_path)
+    with closing(Machine(tmp_path, owner, 100)) as machine:
+        try:
+            trial = try_bot(
+                Source("code", digest, image=gone), "log", Conditions(Rules(), 5000, trial=True), machine
+            )
+        finally:
+            machine.keep_only_images([])
+            docker("rmi", earlier)
+    assert trial.failure is None
+
+
+def test_a_bot_of_several_files_with_a_model_is_built_with_its_requirements(site, team, learner):  # noqa: F811
+    without_docker = site.submit(learner, team, env={"DOCKER_HOST": f"unix://{learner}/absent"})
+    assert "The site lacks scikit-learn, and" in refusal(without_docker)
+    refused(site.call("GET", "/bots/learner"), 404)
+
+    done = site.submit(learner, team)
+    assert done.returncode == 0, done.stderr
+    tag = done.stderr.split()[1]
+    try:
+        files = docker("run", "--rm", "--network=none", tag, "ls", "-A").split()
+    finally:
+        docker("rmi", tag)  # the stage with the packages stays in Docker's cache
+    assert files == ["bot.py", "features.py", "model.pickle", "requirements.txt"]
+
+
+def test_only_its_team_and_the_organiser_see_a_bots_output_beside_its_fault(site, team, page):  # noqa: F811
+    raises = "def draw(decision):\n    assert decision.rules.target != 77, '<b>private' + ' words'\n    return True"
+    site.upload("raiser", (FUNCTIONS + raises).encode(), team)
+    assert site.verdict("raiser")["reason"] is None
+    league = site.finished(site.league(["raiser"], samples=["random"], rules={"players": 2, "target": 77}))[
+        "id"
+    ]
+    faults = site.get(f"/leagues/{league}/bots/raiser/faults", token=None)["items"]
+    assert "private words" not in json.dumps(faults) + site.call("GET", f"/leagues/{league}/games.jsonl").text
+    for token in (team, ORGANISER):
+        reports = site.get("/bots/raiser/log", token)["faults"]
+        assert [(r["game"], r["move"]) for r in reversed(reports)] == [(f["game"], f["move"]) for f in faults]
+        assert {report["output"].splitlines()[-1] for report in reports} == {
+            "AssertionError: <b>private words"
+        }
+
+    for token, shown in (site.team("Onlookers"), 0), (team, len(faults)):
+        page.goto(f"{site.url}/sign-in/{token}")
+        page.goto(f"{site.url}/bots/raiser")
+        expect(page.locator("#faults li")).to_have_count(6)
+        expect(page.locator("#faults li", has_text="AssertionError: <b>private words")).to_have_count(shown)
+        assert ("private words" in page.content()) == bool(shown)
+    page.screenshot(path="/tmp/authors_faults.png", full_page=True)
 
 
 def test_a_rejected_bot_exits_1_with_its_reason_and_its_source_is_kept_for_its_owner(site, team, tmp_path):
@@ -215,7 +317,11 @@ def test_python_source_runs_on_the_organisers_runtime(site, team, base_image):
     )
     assert site.call("PATCH", "/options", {"runtime_image": base_image}).ok
     site.upload("bare", KIT_BOT, team)
+    site.upload("bare functions", FUNCTIONS.encode(), team)
+    packages = site.get("/platform")["packages"]
     site.call("PATCH", "/options", {"runtime_image": ""})
+    assert ("numpy" in packages, "numpy" in site.get("/platform")["packages"]) == (False, True)
+    assert site.verdict("bare functions")["reason"] is None
     assert "No module named 'numpy'" in site.verdict("bare")["reason"]
 
 
