@@ -1,6 +1,7 @@
 """What of Pikk goes into an image that runs Python source, and where it lies there."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from referee.hosting.environments import kit_folder
@@ -30,6 +31,7 @@ def kit_files() -> Iterator[tuple[str, Path]]:
             yield path.relative_to(root).as_posix(), path
 
 
+@cache
 def runtime_packages() -> dict[str, str]:
     """The version of each package of the default runtime."""
     from importlib.metadata import version

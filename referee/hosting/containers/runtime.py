@@ -9,15 +9,18 @@ import tarfile
 import tempfile
 import threading
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from importlib import metadata
 from itertools import chain
 from pathlib import Path
 
+import msgspec
 from docker import APIClient
 from docker.errors import APIError, ImageNotFound
 
 from referee.errors import RefereeFailure
-from referee.hosting.containers.engine import explanation
+from referee.hosting.containers.engine import ERRORS, close_stream, connect, explanation
+from referee.hosting.containers.profile import NOBODY
 from referee.hosting.kit_files import FOLDER, LIBRARIES, kit_files, runtime_packages
 
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -31,6 +34,11 @@ RUN python3 -c "import {imports}" || (rm -r /opt/pikk/libraries && python3 -m ve
     && /tmp/pip/bin/pip install --no-cache-dir --target /opt/pikk/libraries {wanted} && rm -r /tmp/pip)
 COPY ours {kit}
 RUN python3 -c "import sample_bots.running, pikk, numpy.random, numpy.linalg" && python3 -m compileall -q {kit}
+"""
+
+_LIST_PACKAGES = """
+import json, importlib.metadata as m
+print(json.dumps({d.metadata["Name"]: d.version for d in m.distributions()}))
 """
 
 _building = threading.Lock()
@@ -78,6 +86,25 @@ def default_runtime(api: APIClient, base: str) -> str:
             if errors := [step["error"] for step in steps if "error" in step]:
                 raise RefereeFailure(f"The runtime for Python bots could not be built: {errors[0].strip()}.")
     return str(api.inspect_image(tag)["Id"])
+
+
+def packages_in_image(image: str) -> dict[str, str] | None:
+    """The version of each package that its python3 has, or None if that cannot be found out."""
+    with suppress(*ERRORS, msgspec.DecodeError, UnicodeError), closing(connect(30)) as api:
+        host = api.create_host_config(network_mode="none", read_only=True, cap_drop=["ALL"])
+        command = ["python3", "-c", _LIST_PACKAGES]
+        container = api.create_container(
+            image, entrypoint=command, user=str(NOBODY), host_config=host, use_config_proxy=False
+        )
+        try:
+            output = api.attach(container, stderr=False, stream=True)
+            api.start(container)
+            printed = b"".join(output)
+            close_stream(output)
+            return msgspec.json.decode(printed, type=dict[str, str])
+        finally:
+            api.remove_container(container, v=True, force=True)
+    return None
 
 
 def _library_files() -> Iterator[tuple[str, Path]]:

@@ -4,10 +4,10 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cache, lru_cache
-from importlib import metadata
+from functools import lru_cache
 
 from referee.errors import Conflict, RefereeFailure
+from referee.hosting.kit_files import runtime_packages
 
 _REMEMBER_SECONDS = 5
 
@@ -60,9 +60,11 @@ def saved(image_id: str) -> Iterator[bytes]:
         yield from api.get_image(image_id)
 
 
-@cache
-def default_libraries() -> dict[str, str]:
-    """What Python source can import on our own runtime, with each library's version."""
-    from referee.hosting.containers.runtime import _WANTED
+@lru_cache(maxsize=8)
+def packages_of(runtime_image: str) -> dict[str, str] | None:
+    """What Python source can import on the organiser's runtime, or with no name on ours. None if it will not say."""
+    if not runtime_image:
+        return runtime_packages()
+    from referee.hosting.containers.runtime import packages_in_image
 
-    return {name: metadata.version(name) for name in _WANTED}
+    return packages_in_image(runtime_image)

@@ -5,6 +5,7 @@ import re
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
+from referee.hosting.fault_file import fault_path
 from referee.hosting.log import log_path
 from referee.hosting.sources import Source
 from referee.service.bots.versions import log_name
@@ -56,7 +57,9 @@ def erase_logs(site: Site) -> None:
     query = select(Version).join(Version.bot).join(Bot.team).where(Team.deleted)
     with site.database.read() as session:
         for version in session.scalars(query):
-            log_path(site.logs, log_name(version)).unlink(missing_ok=True)
+            log = log_path(site.logs, log_name(version))
+            log.unlink(missing_ok=True)
+            fault_path(log).unlink(missing_ok=True)
 
 
 def unknown_uploads(site: Site) -> set[str]:

@@ -41,6 +41,8 @@ class UploadTerms(Struct):
     """None for the organiser."""
     used_bytes: int
     allowed_registries: tuple[str, ...]
+    packages: dict[str, str] | None
+    """The version of each package that Python source can import here. None if that is not known."""
 
 
 class Submitted(BotView):
@@ -55,9 +57,9 @@ def get_terms(site: Site, actor: Actor) -> UploadTerms:
     with site.database.read() as session:
         used = sum(charges(session, actor.team_id).values())
     quota = None if actor.organiser else site.options.quota_mb * _MB
-    return UploadTerms(
-        *platform.platform_or_reason(), MAX_UPLOAD, quota, used, site.options.allowed_registries
-    )
+    runs_on, reason = platform.platform_or_reason()
+    packages = platform.packages_of(site.options.runtime_image) if runs_on else None
+    return UploadTerms(runs_on, reason, MAX_UPLOAD, quota, used, site.options.allowed_registries, packages)
 
 
 def submit(

@@ -1,6 +1,7 @@
 """Bots and their versions. A team owns its bots' names."""
 
 from datetime import datetime
+from pathlib import Path
 
 from msgspec import Struct
 from sqlalchemy import func, select
@@ -160,13 +161,17 @@ def list_versions(site: Site, actor: Actor, name: str, paging: Paging) -> Page[B
 
 
 def read_log(site: Site, actor: Actor, name: str, number: int | None = None) -> str:
+    path = own_log(site, actor, name, number)
+    return path.read_text("utf-8", errors="replace") if path.exists() else ""
+
+
+def own_log(site: Site, actor: Actor, name: str, number: int | None) -> Path:
     need_sign_in(actor)
     with site.database.read() as session:
         version = find_version(session, name, number)
         if not actor.owns(version.bot.team_id):
             raise Forbidden("Only a bot's team and the organiser can read its log.")
-    path = log_path(site.logs, log_name(version))
-    return path.read_text("utf-8", errors="replace") if path.exists() else ""
+    return log_path(site.logs, log_name(version))
 
 
 def find_bot(session: Session, name: str) -> Bot:

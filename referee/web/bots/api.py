@@ -6,16 +6,20 @@ from flask import Response, send_file
 from msgspec import Struct
 
 from referee.service.bots import choices, uploads, versions
+from referee.service.bots.faults import list_reports
 from referee.service.bots.versions import BotView, Submission
 from referee.service.paging import Page, Paging
 from referee.service.results import queries
+from referee.table.fault_report import FaultReport
 from referee.web.api.routes import route
 from referee.web.auth import actor, site
 from referee.web.bodies import arrived
 
 
-class Log(Struct):
+class Log(Struct, omit_defaults=True):
     log: str
+    faults: list[FaultReport] = []
+    """Each with its request, and what the bot printed for it. Oldest first."""
 
 
 @route("POST", "/bots", "team", 201)
@@ -62,8 +66,10 @@ def list_versions(name: str, paging: Paging) -> Page[BotView]:
 
 @route("GET", "/bots/{name}/log", "team")
 def read_log(name: str, version: int | None = None) -> Log:
-    """What a hosted bot printed. Only its team and the organiser can read it."""
-    return Log(versions.read_log(site(), actor(), name, version))
+    """What a hosted bot printed, and the reports of its faults. Only its team and the organiser can read them."""
+    return Log(
+        versions.read_log(site(), actor(), name, version), list_reports(site(), actor(), name, version)
+    )
 
 
 @route("GET", "/bots/{name}/source", "team", media="application/octet-stream")

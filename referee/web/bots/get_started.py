@@ -3,12 +3,13 @@
 import io
 import zipfile
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from flask import Response, render_template
 
 from referee.errors import NotFound
+from referee.hosting.environments import kit_folder
+from referee.hosting.kit_files import LIBRARIES, runtime_packages
 from referee.service.bots import platform
 from referee.service.bots.conditions import contests_ahead
 from referee.web.api.routes import download
@@ -29,7 +30,7 @@ def get_started() -> str:
         contests=contests,
         platform=runs_on,
         no_uploads=no_uploads,
-        libraries=platform.default_libraries(),
+        libraries={name: runtime_packages()[name] for name in LIBRARIES},
     )
 
 
@@ -48,10 +49,7 @@ def starter(language: str) -> Response:
 
 
 def _starter(language: str) -> Path:
-    # The starters are only files to the referee, which imports no bot.
-    package = find_spec("sample_bots")
-    assert package and package.origin
-    return Path(package.origin).parent / "starters" / language
+    return kit_folder() / "starters" / language
 
 
 @cache

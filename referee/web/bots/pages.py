@@ -4,12 +4,13 @@ from flask import Response, render_template, request, send_file
 from markupsafe import Markup
 
 from referee.errors import Conflict
+from referee.service.bots.faults import list_faults
 from referee.service.bots.uploads import source_file
 from referee.service.bots.versions import BotView, get_bot, list_bots, list_versions, read_log
 from referee.service.leagues.eligibility import playing_versions
 from referee.service.leagues.views import get_league
 from referee.service.paging import Paging
-from referee.service.results.queries import get_ranking, get_statistics, list_faults, list_showings
+from referee.service.results.queries import get_ranking, get_statistics, list_showings
 from referee.web.auth import actor, site
 from referee.web.pages.live import Live, answer
 from referee.web.pages.routing import blueprint, paging

@@ -23,7 +23,7 @@ from tests.browser import page  # noqa: F401
 from tests.containers import docker
 from tests.learner import learner  # noqa: F401
 from tests.referee.web.api_site import refused
-from tests.running import bot_file, eventually, pikk, refusal
+from tests.running import bot_file, eventually, pikk, refusal, start_pikk
 from tests.serving import ORGANISER
 from tests.uploading import image_parts, sha256, tiny_image, upload_site  # noqa: F401
 
@@ -149,14 +149,16 @@ def test_an_image_that_an_earlier_release_made_of_an_upload_gets_the_launcher(ba
     assert trial.failure is None
 
 
+@pytest.mark.timeout(900)  # the first build installs scikit-learn
 def test_a_bot_of_several_files_with_a_model_is_built_with_its_requirements(site, team, learner):  # noqa: F811
     without_docker = site.submit(learner, team, env={"DOCKER_HOST": f"unix://{learner}/absent"})
     assert "The site lacks scikit-learn, and" in refusal(without_docker)
     refused(site.call("GET", "/bots/learner"), 404)
 
-    done = site.submit(learner, team)
-    assert done.returncode == 0, done.stderr
-    tag = done.stderr.split()[1]
+    submitting = start_pikk("submit", learner, "--server", site.url, "--token", team)
+    said = submitting.communicate()[1]
+    assert submitting.returncode == 0, said
+    tag = said.split()[1]
     try:
         files = docker("run", "--rm", "--network=none", tag, "ls", "-A").split()
     finally:
