@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import re
 import sys
 import threading
 import traceback
@@ -41,6 +43,8 @@ def run(path: str, imported_at_start: set[str]) -> None:
         _fail(error)
     own_words = set(_words(code))
     may_serve = not _SIGNS_OF_A_SERVER.isdisjoint(own_words | _imported_words(own_words, file.parent, {file}))
+    if not may_serve and "__main__" in own_words and "pikk" not in own_words:
+        may_serve = _hands_functions_on(file)
     # What two functions have under `if __name__ == "__main__"` is a test or a training run, and is left out.
     module = new_module(file) if own_words >= {*REQUIRED} and not may_serve else ModuleType("__main__")
     module.__file__ = str(file)
@@ -77,15 +81,22 @@ def _words(code: CodeType) -> Iterator[object]:
 def _imported_words(words: set[object], folder: Path, seen: set[Path]) -> set[object]:
     """The words of the modules in this folder that these words name, and of those that they name in turn."""
     found: set[object] = set()
-    names = {word.partition(".")[0] for word in words if isinstance(word, str)}
-    for entry in folder.iterdir():
-        if entry.stem in names:
-            for file in {entry} if entry.suffix == ".py" else {*entry.glob("*.py")}:
-                if file not in seen:
-                    seen.add(file)
-                    with suppress(OSError, SyntaxError, ValueError):
-                        found.update(_words(compile(file.read_bytes(), file, "exec", dont_inherit=True)))
+    names = {word for word in words if isinstance(word, str) and re.fullmatch(r"\w[\w./]{0,99}", word)}
+    for name in names:
+        path = folder / name.replace(".", "/")
+        for file in {path.with_suffix(".py"), *path.glob("*.py")} - seen:
+            seen.add(file)
+            with suppress(OSError, SyntaxError, ValueError):
+                found.update(_words(compile(file.read_bytes(), file, "exec", dont_inherit=True)))
     return found and found | _imported_words(found, folder, seen)
+
+
+def _hands_functions_on(file: Path) -> bool:
+    """As in `run(bid, play)`, where `run` may be a server from outside the folder."""
+    nodes = [*ast.walk(ast.parse(file.read_bytes()))]
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = (node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+    return {name.id for name in names if name not in called} >= {*REQUIRED}
 
 
 def _enter_folder(file: Path, imported_at_start: set[str]) -> None:

@@ -10,7 +10,7 @@ _OUTPUT_LINES = 60
 _OUTPUT_WIDTH = 300
 _MARK = re.compile(r"^\[In game \S+, seat \d+, hand (\d+), move (\d+): \w+\]\r?\n", re.MULTILINE)
 """The kit prints this line above what a bot prints during a move."""
-_PYTHON_FRAME = re.compile(r'^  (File ".*", line \d+).*\n(?: .*\n)*([\w.]+)', re.MULTILINE)
+_PYTHON_FRAME = re.compile(r'^  (File ".*", line \d+).*\n(?:    .*\n)*([\w.]+)', re.MULTILINE)
 _OTHER_FRAME = re.compile(r"\bat .*\.\w+:\d+")
 
 

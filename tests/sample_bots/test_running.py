@@ -95,14 +95,21 @@ def started(file, command=(sys.executable, LAUNCHER)):
         ({"bot.py": "from selectors import bid" + PLAY, "selectors.py": BOT}, 3),
         ({"bot.py": "from sample_bots.heuristic import bid, play", "protocol.py": ""}, 0),
         ({"bot.py": BOT + OWN_SERVER + MAIN + "main()"}, 7),
-        ({"bot.py": BOT + MAIN + "import web; web.main()", "web.py": OWN_SERVER}, 7),
+        ({"bot.py": BOT + MAIN + "from src.app.web import main; main()", "src/app/web.py": OWN_SERVER}, 7),
+        (
+            {
+                "a/bot.py": BOT + MAIN + "import sys; sys.path.append('..'); import web; web.run(bid, play)",
+                "web.py": OWN_SERVER + "def run(*_): main()",
+            },
+            7,
+        ),
         ({"bot.py": BOT + OWN_SERVER + "import threading; threading.Timer(0.1, main).start()"}, 7),
         ({"bot.py": BOT + MAIN + "from sample_bots.kit import serve; serve(lambda d: 5, play)"}, 5),
     ],
     ids=[
         *("saved on Windows", "main is left out", "imported functions", "named like a module", "protocol.py"),
         *("protocol package", "module that the kit uses", "sample beside protocol.py", "own server"),
-        *("server in a module", "server on a thread", "kit under main"),
+        *("server in a module", "server outside the folder", "server on a thread", "kit under main"),
     ],
 )
 def test_the_kit_serves_a_file_unless_it_serves_itself(tmp_path, position, bare_python, files, bid):

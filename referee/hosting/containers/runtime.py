@@ -33,7 +33,7 @@ ENV PYTHONPATH={kit}:/opt/pikk/libraries
 RUN python3 -c "import {imports}" || (rm -r /opt/pikk/libraries && python3 -m venv /tmp/pip \\
     && /tmp/pip/bin/pip install --no-cache-dir --target /opt/pikk/libraries {wanted} && rm -r /tmp/pip)
 COPY ours {kit}
-RUN python3 -c "import sample_bots.running, pikk, numpy.random, numpy.linalg" && python3 -m compileall -q {kit}
+RUN python3 -c "import sample_bots.running, numpy.random, numpy.linalg" && python3 -m compileall -q {kit}
 """
 
 _LIST_PACKAGES = """

@@ -6,7 +6,7 @@ from referee.table.fault_report import FaultReport, cause_of, output_of_move
 
 
 def report(move, line=1):
-    output = f'Traceback:\n  File "bot.py", line {line}, in bid\n    x\nKeyError: {move}'
+    output = f'  File "a.py", line 9\n    f()\n  File "bot.py", line {line}, in bid\n    x\nKeyError: {move}'
     return FaultReport("g-0", 1, 1, move, "http_error", "status 500", "bid", "{}", output)
 
 

@@ -188,7 +188,6 @@ def test_only_its_team_and_the_organiser_see_a_bots_output_beside_its_fault(site
         expect(page.locator("#faults li")).to_have_count(6)
         expect(page.locator("#faults li", has_text="AssertionError: <b>private words")).to_have_count(shown)
         assert ("private words" in page.content()) == bool(shown)
-    page.screenshot(path="/tmp/authors_faults.png", full_page=True)
 
 
 def test_a_rejected_bot_exits_1_with_its_reason_and_its_source_is_kept_for_its_owner(site, team, tmp_path):
