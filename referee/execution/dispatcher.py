@@ -69,6 +69,7 @@ class _Dispatched:
     sent_at: float
     passed_over: set[ActiveLeague]
     """The leagues that have had their chance of this table, and so cannot have the batch cut off."""
+    has_played: bool = False
     winding_down_since: float | None = None
     cut_off: bool = False
 
@@ -198,7 +199,8 @@ class Dispatcher:
         now = self._clock()
         for out in self._out.values():
             if out.winding_down_since is None and (
-                (starved and now - out.sent_at > 2 * BATCH_SECONDS)
+                # Not before its first set, or two leagues whose bots start slowly would only ever start them.
+                (starved and out.has_played and now - out.sent_at > 2 * BATCH_SECONDS)
                 or out.league.stopping
                 or not out.league.planner.wants(out.batch)
                 or (out.league.share.rank and any(self._may_cut_off(league, out) for league in waiting))
@@ -265,7 +267,7 @@ class Dispatcher:
             league.planner.close(batch, report, self._clock())
         elif league.planner.accept(batch, report):
             self.counts["sets"] += 1
-            league.cut_off = False
+            league.cut_off, out.has_played = False, True
             league.store(report)
 
 

@@ -109,3 +109,13 @@ def test_the_only_table_of_a_slow_run_is_not_cut_off_twice_in_a_row():
         rig.dispatcher.remove(newcomer)
         rig.dispatcher.step(0)
     assert holders == ["new", "slow"]
+
+
+def test_a_batch_whose_bots_are_still_starting_does_not_give_way():
+    rig = Rig()
+    rig.add("first")
+    rig.dispatcher.step(0)
+    rig.add("second")
+    rig.now = 60
+    rig.dispatcher.step(0)
+    assert not rig.job.winding_down
