@@ -22,6 +22,7 @@ from referee.hosting.sources import Source
 from referee.table.address import Address
 
 _SECRET = re.compile(r"PIKK_\w*(TOKEN|URL|PASSWORD)")
+_FRAME = re.compile(r'^  File "(.*)", line (\d+)', re.MULTILINE)
 _CAPTURED = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **DETACHED}
 _TERMINAL: dict[str, Any] = {"stdout": 2}
 """Our stdout is kept for the result."""
@@ -106,6 +107,14 @@ class LocalProcess:
         if self.ending():
             self._pump.join(0.5)
             words = last_words(self.output.tail)
+            frames = _FRAME.findall(self.output.tail.decode(errors="replace"))
+            folder = str(self._source.working_folder)
+            if own := [
+                (file, line)
+                for file, line in frames
+                if file.startswith(folder) and "site-packages" not in file
+            ]:
+                words += f" (in {last_words(own[-1][0].encode())}, line {own[-1][1]})"
             if self._source.kind == "python" and words.startswith("ModuleNotFoundError"):
                 words += f"; list the package in {self._source.working_folder / 'requirements.txt'}"
                 words += (

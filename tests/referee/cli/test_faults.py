@@ -101,6 +101,11 @@ def test_the_command_for_a_url_leaves_out_its_secrets(mock_bot, tmp_path):
     assert "hush" not in done.stdout + done.stderr
 
 
+def test_a_bot_that_fails_as_it_is_imported_is_told_the_line(clumsy):
+    clumsy.write_text("import json\njson.loads('')")
+    assert f"(in {clumsy}, line 2)" in pikk("duel", clumsy, "random").stderr
+
+
 def test_check_shows_each_cause_once_and_says_how_to_use_a_breakpoint(clumsy):
     clumsy.write_text(CLUMSY + "def draw(decision):\n    breakpoint()\n    return True")
     done = pikk("check", clumsy, "--deadline-ms", 20_000, "--json")
