@@ -9,7 +9,9 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.exceptions import TooManyRequests
 
+from referee.hosting.sources import Source
 from referee.report import archive
+from referee.service.challenges.challenging import ChallengeDraft, create_challenge
 from referee.service.leagues import entries, organising
 from referee.service.people.access import ORGANISER
 from referee.service.results.archive import league_archive
@@ -65,6 +67,17 @@ def test_it_holds_no_team_no_faults_text_and_no_secret_seed(site):
     assert [text for text in ("Student", "was refused", seed) if text in hidden] == []
     assert "could not be reached" in hidden
     assert seed in fetch(site, league)["index.html"]
+
+
+def test_a_challenges_archive_is_for_its_teams_alone(site):
+    for name, team in ("one", "a"), ("two", "a"), ("three", "b"):
+        site.bot(name, team, source=Source("sample", "random"))
+    challenge = site.do(create_challenge, ChallengeDraft("one", "two", sets=1), actor=site.team("a")).id
+    site.play_out(challenge)
+    assert len(replays(fetch(site, challenge, "a"))) == 2
+    for stranger in None, "b":
+        site.get(f"/api/v1/leagues/{challenge}/archive.zip", stranger, status=404)
+        site.get(f"/leagues/{challenge}/final", stranger, status=404)
 
 
 def test_it_has_the_games_that_its_standings_count(site):

@@ -56,7 +56,9 @@ def test_an_organiser_sees_a_hidden_leagues_results_only_on_asking(site, format_
         assert not RESULTS.search(site.get(path, "organiser").text)
         assert RESULTS.search(site.get(f"{path}?spoilers=show", "organiser").text)
         assert not RESULTS.search(site.get(f"{path}?spoilers=show", "a").text)
-    assert 'data-default="hide"' in site.get(f"/leagues/{league}/games", "organiser").text
+    assert 'class="game"' not in site.get(f"/leagues/{league}/games", "organiser").text
+    listed = site.get(f"/leagues/{league}/games?spoilers=show", "organiser").text
+    assert 'data-default="hide"' in site.get(re.search('"game" href="(.*?)"', listed)[1], "organiser").text
     site.get(f"/leagues/{league}/final", "a", status=403)
     assert "Publish the results" in site.words(f"/leagues/{league}/final", "organiser")
     site.do(organising.reveal, league)
