@@ -24,7 +24,12 @@ def fewest_games(games: Ints) -> float:
 
     The bar grows more slowly than the others' games, because enough games give a sound rating in any company.
     """
-    usual = float(np.quantile(games[games > 0], 0.75, method="lower")) if games.any() else 0
+    if not (played := np.sort(games[games > 0])).size:
+        return 1
+    # The second of these holds even where newcomers outnumber the others.
+    usual = float(
+        max(played[(len(played) - 1) * 3 // 4], played[np.searchsorted(played.cumsum(), played.sum() / 4)])
+    )
     return max(1, min(usual / 4, 2 * usual**0.5))
 
 
@@ -41,7 +46,10 @@ def split(pool: Pool) -> Split:
         core[leaving] = False
         return True
 
-    take_out(core & (pool.games < fewest_games(pool.games)))
+    few = core & (pool.games < fewest_games(pool.games))
+    if not take_out(few):
+        for bot in np.flatnonzero(few):
+            take_out(np.arange(len(core)) == bot)
     # Without the bot that never wins, the next one up may never win either, so these come off in layers.
     sides: list[list[Mask]] = []
     for edges in (scored, scored.T):

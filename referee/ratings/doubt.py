@@ -155,7 +155,9 @@ def _fit(points: Floats, results: Floats) -> tuple[Floats, float]:
         covariance = np.linalg.inv(
             laplacian(results * expected * expected.T) + np.eye(len(points)) / spread**2
         )
-        step = covariance @ slope
+        # Forfeits pull only downwards, and must not drag the whole field with them.
+        step = covariance @ (slope - slope.mean())
+        step -= step.mean()
         strengths += step / max(1, length := np.abs(step).max())
         if length < 1e-3:
             break

@@ -92,6 +92,9 @@ class Adaptive:
         for round_ in [round_ for round_ in self._later if round_ <= last_round]:
             for result in self._later.pop(round_):
                 self._known.add_set(result.games)
+                # If the bots changed before a restart, the last rounds were chosen anew, perhaps without this set.
+                if result.number > self._last_set[result.pairing]:
+                    self._news[result.pairing] = self._last_set[result.pairing] = result.number
 
     def _choose_round(self) -> bool:
         last, plan = self._chosen_round, self._plan

@@ -46,12 +46,9 @@ def champion(bracket: Bracket) -> str | None:
 def ranked_by_bracket(table: Standings, bracket: Bracket) -> Standings:
     """A bot that went further is placed higher. Ratings order only those that went out in the same round."""
     reached = Counter(tie.winner for ties in bracket for tie in ties)
-    rows = sorted(table.standings, key=lambda row: (row.pool, -reached[row.name], -row.elo))
-    pools = [[row.name for row in rows if row.pool == pool] for pool in range(1, len(table.pools) + 1)]
-    rows = [
-        structs.replace(row, rank=pools[row.pool - 1].index(row.name) + 1, provisional=False) for row in rows
-    ]
-    return structs.replace(table, standings=rows, pools=pools)
+    rows = sorted(table.standings, key=lambda row: (-reached[row.name], -row.elo))
+    rows = [structs.replace(row, rank=rank, pool=1, provisional=False) for rank, row in enumerate(rows, 1)]
+    return structs.replace(table, standings=rows, pools=[[row.name for row in rows]] if rows else [])
 
 
 class MatchScores:

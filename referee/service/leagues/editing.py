@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from referee.errors import Conflict
-from referee.league.settings import MAX_BOTS, check_anchor
+from referee.league.settings import MAX_BOTS, anchor_among, check_anchor
 from referee.service.bots.versions import is_sample, sample_bot
 from referee.service.leagues import organising
 from referee.service.leagues.drafts import LeagueDraft, check_budget, check_closing, on_a_bot, settings_of
@@ -65,6 +65,8 @@ def change_league(site: Site, actor: Actor, league_id: int, changes: LeagueChang
             )
             anchor = anchor and on_a_bot(session, anchor, names)
             if anchor != league.settings.anchor:
+                if league.started_at:
+                    anchor_among(anchor, names)
                 league.settings = structs.replace(league.settings, anchor=anchor)
                 league.history, league.needs_recount = [], bool(league.started_at)
     return get_league(site, actor, league_id)

@@ -27,7 +27,7 @@ def enter(site: Site, actor: Actor, league_id: int, bot_name: str) -> LeagueView
         if not actor.owns(bot.team_id):
             raise Forbidden("You can enter only your own bots.")
         if actor.organiser and league.stands_alone and league.started_at:
-            admit_late(session, league, bot)
+            admit_late(site, session, league, bot)
         elif taking_entries(league, asked_at) or (
             actor.organiser and league.stands_alone and league.status == "open"
         ):

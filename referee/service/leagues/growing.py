@@ -65,13 +65,13 @@ def forecast_settling(site: Site, actor: Actor, league_id: int, games: int, top:
     )
 
 
-def admit_late(session: Session, league: League, bot: Bot) -> None:
+def admit_late(site: Site, session: Session, league: League, bot: Bot) -> None:
     """It plays its newest ready version, and only its own games are added. A withdrawn bot comes back as it was."""
     entries = entries_of(session, league.id)
     if entry := next((entry for entry in entries if entry.bot is bot), None):
         if not entry.withdrawn:
             raise Conflict(f"The bot {bot.name} is already entered.")
-        _bring_back(session, league, entry)
+        _bring_back(site, session, league, entry)
         return
     if len(entries) >= MAX_BOTS:
         raise Conflict(f"This league is full: it can have at most {MAX_BOTS} bots.")
@@ -110,13 +110,19 @@ def replace_version(site: Site, actor: Actor, league_id: int, name: str, number:
     return get_league(site, actor, league_id)
 
 
-def _bring_back(session: Session, league: League, entry: Entry) -> None:
+def _bring_back(site: Site, session: Session, league: League, entry: Entry) -> None:
     _playable(league, entry.bot, entry.version)
+    # In a knockout that is over, a bot missed nothing unless an opponent went on because it had gone.
+    bracket = site.rankings.of(league).bracket if league.ended_at else None
+    walkovers = (tie for ties in bracket or () for tie in ties if tie.decided_by == "withdrawal")
+    missed_nothing = bracket and not any(
+        side and side.name == entry.name for tie in walkovers for side in tie.sides
+    )
     entry.withdrawn = False
     league.history, league.needs_recount = [], True
     league.revision += 1
-    if league.status != "cancelled":
-        _extend(session, league)  # it may have missed games meanwhile
+    if league.status != "cancelled" and not missed_nothing:
+        _extend(session, league)
     update_progress(session, league)
 
 

@@ -197,6 +197,7 @@ def with_forfeits(tally, absent, opponents, games):
     "newcomers",
     [
         [("x", "a", "W")],
+        [(f"x{number}", "a", "WL"[: 1 + number % 2]) for number in range(20)],
         [("x", "a", "WW WL"), ("x", "c", "WW")],
         [("x", "a", "W"), ("y", "x", "W"), ("z", "b", "L"), ("w", "c", "WL")],
     ],

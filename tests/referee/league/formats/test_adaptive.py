@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from msgspec.structs import replace
 
@@ -95,3 +97,30 @@ def test_intervals_and_places_hold_the_truth_after_adaptive_play():
     found = adaptive("spread 150", 20, 1600, None, 40, seed=5)
     assert 0.92 <= sum(found.intervals) / len(found.intervals) <= 0.98
     assert 0.92 <= sum(found.places) / len(found.places) <= 0.98
+
+
+@pytest.mark.parametrize("change", ["a late entry", "a withdrawal", "a replaced version"])
+@pytest.mark.parametrize("kill_at", [17, 25, 31])
+def test_after_its_bots_change_and_it_is_loaded_again_it_still_spends_its_budget(change, kill_at):
+    games, plan = by_strength(Counter()), plan_of("abcdef", Schedule("adaptive", 160))
+    planner, stored = play(plan, games, workers=3, stop_after=kill_at, order=kill_at)
+    if change == "a withdrawal":
+        plan = replace(plan, withdrawn=frozenset("a"))
+    else:
+        plan = plan_of("abcdefg" if change == "a late entry" else "abcdef", plan.schedule)
+        plan = replace(plan, seeds=(*plan.seeds, (planner.rounds_done() + 1, "another")))
+    if change == "a replaced version":
+        stored = {key: result for key, result in stored.items() if "a" not in key[0]}
+    assert play(plan, games, workers=3, stored=stored)[0].sets_done == 80
+
+
+def test_a_bot_that_dies_part_of_the_way_is_soon_left_alone():
+    alive = iter(range(12))
+
+    def games(pairing, number):
+        if "a" not in pairing or next(alive, None) is not None:
+            return by_strength({"a": 100, "b": 100, "c": 100, "d": -200})(pairing, number)
+        return [Summary(number, pairing, Places((2, 1)), absent=(0,))] * 2
+
+    forfeits = tally(play(plan_of("abcd", Schedule("adaptive", 400)), games)[1]).forfeits.games["a"]
+    assert 0 < forfeits < 40

@@ -3,7 +3,7 @@
 import pytest
 
 from referee.errors import BadInput, Conflict
-from referee.service.leagues import entries, growing, organising
+from referee.service.leagues import editing, entries, growing, organising
 from referee.service.leagues.drafts import LeagueDraft
 from tests.league_site import league_site  # noqa: F401
 
@@ -91,3 +91,16 @@ def test_a_hidden_knockout_shows_no_bracket_and_a_hidden_league_seeds_no_open_on
     )
     with pytest.raises(Conflict, match="would give away the standings"):
         site.league(None, format="knockout", seeding=cup)
+
+
+def test_a_withdrawal_from_a_finished_knockout_leaves_one_ranking_and_can_be_undone(site, field):
+    site.play_out(cup := site.league(field, format="knockout", sets=3))
+    before = [(row["rank"], row["name"]) for row in rows(site, cup)]
+    site.do(entries.withdraw, cup, before[1][1])
+    ranks = [row["rank"] for row in rows(site, cup)]
+    assert ranks == list(range(1, len(ranks) + 1))
+    assert site.do(entries.enter, cup, before[1][1]).status == "finished"
+    assert [(row["rank"], row["name"]) for row in rows(site, cup)] == before
+    site.bots("f")
+    with pytest.raises(BadInput, match="anchor f is not one of these bots"):
+        site.do(editing.change_league, cup, editing.LeagueChanges(anchor="f=0"))
