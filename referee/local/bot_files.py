@@ -36,7 +36,7 @@ _KIT = {"pikk", "protocol", "sample_bots"}
 _LONGEST_SCRIPT = 1_000_000
 _WORD = re.compile(r"""[^\s"'`;&|()<>,]+""")
 _QUOTED = re.compile(r"""["'`]([^"'`\n]{1,255})["'`]""")
-_READS = re.compile(r"read|load")
+_READS = re.compile(r"\b(?:read|load)\w*\s*\(")
 _WRITES = re.compile(r"""write|dump|save|append|["'][wax]b?\+?["']|["']r\+""")
 
 
@@ -162,7 +162,8 @@ def _words(line: str) -> set[str]:
 
 
 def _only_reads(line: str, name: str) -> bool:
-    return bool(_READS.search(line)) and not _WRITES.search(line) and not Path(name).is_absolute()
+    call = _READS.search(_QUOTED.sub("", line).partition("#")[0])
+    return bool(call) and not _WRITES.search(line) and not Path(name).is_absolute()
 
 
 def _imports(content: bytes) -> Iterator[str]:

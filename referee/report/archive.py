@@ -99,7 +99,7 @@ def archive_files(
         yield list_.page(facts)
 
 
-class _Pipe(io.RawIOBase):
+class Pipe(io.RawIOBase):
     """Holds what zipfile has written, until it is sent."""
 
     def __init__(self) -> None:
@@ -116,7 +116,7 @@ class _Pipe(io.RawIOBase):
 
 def zipped(files: Iterable[File]) -> Iterator[bytes]:
     """A zip, one file at a time."""
-    pipe, now = _Pipe(), time.localtime()[:6]
+    pipe, now = Pipe(), time.localtime()[:6]
     with zipfile.ZipFile(pipe, "w") as archive:
         for path, content in files:
             entry = zipfile.ZipInfo(path, now)

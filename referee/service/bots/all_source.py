@@ -1,14 +1,13 @@
 """Every team's Python source as one zip, to read or to compare."""
 
-import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from sqlalchemy import select
 
 from referee.errors import DamagedUpload
+from referee.report.archive import Pipe
 from referee.report.spreadsheet import as_spreadsheet
 from referee.service.people.access import Actor, need_organiser
 from referee.service.site import Site
@@ -16,21 +15,6 @@ from referee.store.models import Bot, Version
 
 _CHUNK = 1 << 20
 _INDEX = ("team", "bot", "version", "status", "submitted_at", "sha256", "file")
-
-
-class _Pipe(io.RawIOBase):
-    """Holds what zipfile has written, until it is sent."""
-
-    def __init__(self) -> None:
-        self._held = bytearray()
-
-    def write(self, data: Any) -> int:
-        self._held += data
-        return len(data)
-
-    def take(self) -> bytes:
-        taken, self._held = bytes(self._held), bytearray()
-        return taken
 
 
 def all_source(site: Site, actor: Actor) -> Iterator[bytes]:
@@ -47,7 +31,7 @@ def all_source(site: Site, actor: Actor) -> Iterator[bytes]:
 
 
 def _zipped(site: Site, versions: Sequence[Version]) -> Iterator[bytes]:
-    pipe, index = _Pipe(), []
+    pipe, index = Pipe(), []
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for version in versions:
             bot = version.bot

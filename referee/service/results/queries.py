@@ -157,8 +157,8 @@ def list_faults(site: Site, actor: Actor, league_id: int, bot: str, paging: Pagi
         )
 
 
-def list_showings(site: Site, actor: Actor, bot: str, paging: Paging) -> Page[Showing]:
-    """A bot's leagues and ladder runs, newest first."""
+def list_showings(site: Site, actor: Actor, bot: str, paging: Paging, hidden: bool = True) -> Page[Showing]:
+    """A bot's leagues and ladder runs, newest first. With `hidden`, the organiser gets the hidden ones too."""
     need_reader(site, actor)
     with site.database.read() as session:
         query = (
@@ -168,7 +168,7 @@ def list_showings(site: Site, actor: Actor, bot: str, paging: Paging) -> Page[Sh
                 Entry.bot_id == find_bot(session, bot).id, Entry.version_id.is_not(None), ~League.challenge
             )
         )
-        if not actor.organiser:
+        if not (hidden and actor.organiser):
             query = query.where(~League.hidden)
         page = newest_first(session, query, Entry.id, paging, lambda entry: entry)
         found = session.scalars(

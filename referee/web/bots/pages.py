@@ -30,7 +30,7 @@ def bot(name: str) -> str:
     view = get_bot(site(), actor(), name)
     league_id = request.args.get("league", type=int)
     if league_id is None:
-        newest = list_showings(site(), actor(), name, Paging(limit=1)).items
+        newest = list_showings(site(), actor(), name, Paging(limit=1), hidden=False).items
         league_id = newest[0].league if newest else None
     league = statistics = faults = recounting = None
     forfeits = 0
@@ -54,7 +54,7 @@ def bot(name: str) -> str:
         recounting=recounting,
         forfeits=forfeits,
         versions=list_versions(site(), actor(), name, paging("versions", ROWS)),
-        showings=list_showings(site(), actor(), name, paging("showings", ROWS)),
+        showings=list_showings(site(), actor(), name, paging("showings", ROWS), hidden=False),
         log=read_log(site(), actor(), name)[-LOG_END:] if view.mine else "",
     )
 

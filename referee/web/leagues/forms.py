@@ -12,7 +12,7 @@ from protocol.rules import Rules
 from referee.errors import BadInput, PikkError
 from referee.game.house_rules import rule_limits
 from referee.hosting.sources import SAMPLES
-from referee.league.settings import Settings
+from referee.league.settings import MAX_BOTS, Settings
 from referee.service.bots.versions import SAMPLE_SUFFIX
 from referee.service.leagues import editing, organising
 from referee.service.leagues.drafts import LeagueDraft
@@ -20,6 +20,7 @@ from referee.service.leagues.eligibility import eligible_bots
 from referee.service.leagues.views import LeagueView, get_league, list_leagues
 from referee.service.paging import Paging
 from referee.service.people.access import need_organiser
+from referee.validation import whole_number
 from referee.web.auth import actor, site
 from referee.web.pages.form_fields import blueprint, go_to, show, text, ticked, value
 
@@ -99,8 +100,13 @@ def _draft() -> LeagueDraft:
         anchor=_anchor(),
         enter_by_default=not ticked("only_entered"),
         seeding=seeding,
-        **play_fields() | _format_fields() | ({"top": value("qualifiers")} if seeding else {}),
+        **play_fields() | _format_fields() | ({"top": _qualifiers()} if seeding else {}),
     )
+
+
+def _qualifiers() -> Any:
+    given = value("qualifiers")
+    return None if given is None else whole_number("qualifiers", given, 2, MAX_BOTS)
 
 
 def _format_fields() -> dict[str, Any]:

@@ -8,6 +8,7 @@ from referee.game.records import Record
 from referee.game.statistics import Statistics
 from referee.ratings.standings import Standing, Standings
 from referee.report.standings import Facts, as_json
+from referee.service.bots import faults
 from referee.service.leagues.views import get_league
 from referee.service.paging import Page, Paging
 from referee.service.results import marks, queries
@@ -104,9 +105,9 @@ def get_statistics(league: int, name: str) -> StatisticsView:
 
 
 @route("GET", "/leagues/{league}/bots/{name}/faults", "reader")
-def list_faults(league: int, name: str, paging: Paging) -> Page[queries.FaultView]:
-    """A bot's faults in a league."""
-    return queries.list_faults(site(), actor(), league, name, paging)
+def list_faults(league: int, name: str, paging: Paging) -> Page[faults.ExplainedFault]:
+    """A bot's faults in a league. Its own team also gets what the bot printed, and the request."""
+    return faults.list_faults(site(), actor(), league, name, paging)
 
 
 def _parts(standings: Standings, facts: Facts) -> dict[str, Raw]:

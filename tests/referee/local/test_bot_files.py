@@ -60,3 +60,13 @@ def test_what_a_bot_writes_itself_is_its_notes_and_what_it_leaves_alone_is_its_i
     assert playing.changed_code() is BotFiles(source).differs_from(stored) is None
     write(tmp_path, {"model.bin": "trained again"})
     assert BotFiles(source).differs_from(stored) == "model.bin"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["SEEN = 'already_seen.txt'", "thread_log = 'already_seen.txt'", "x = 'already_seen.txt'  # load(it)"],
+)
+def test_a_name_that_only_looks_like_reading_does_not_make_notes_into_code(tmp_path, line):
+    (tmp_path / "bot.py").write_text(line)
+    (tmp_path / "already_seen.txt").write_text("")
+    assert list(BotFiles(parse_source(str(tmp_path / "bot.py"))).code) == ["bot.py"]

@@ -24,7 +24,7 @@ def words(html):
 
 def test_the_tiles_give_the_figures_and_never_round_up_to_perfect():
     assert words(charts.bot_statistics(BUSY, 500)).startswith(
-        "Contracts made 99% 999 of 1,000 Nils made – None bid Bags a hand 1.25 1,000 hands "
+        "Contracts made 99% 999 of 1,000 Nils made – None bid Bags per hand 1.25 1,000 hands "
         "Median reply 0.1 ms Mean 3 ms 99th percentile 8 ms Slowest 450 ms"
     )
 

@@ -54,7 +54,7 @@ def served(tmp_path_factory):
     try:
         served.tokens = {name: served.team(name) for name in ("Team A", "Team B")}
         for name in ("ace", "king"):
-            served.bot(name, served.tokens["Team A"], sample="random")
+            served.bot(name, team="Team A", sample="random")
         served.post("/leagues", {"name": "Open league"})
         served.post("/leagues/1/entries", {"bot": "ace"}, served.tokens["Team A"])
         served.post("/ladders", {"name": "Ladder", "sets": 1, "rules": {"players": 3, "max_hands": 1}})
@@ -245,6 +245,33 @@ def test_a_refused_league_keeps_what_was_typed(organiser, field, typed, cause):
     assert cause in sentence(reply)
     assert (shown("name", reply), shown(field, reply)) == ("Kept", typed)
     assert re.findall(r'value="(\w+)" checked', reply.text) == ["open", "king"]
+
+
+def test_an_open_league_is_edited_from_one_format_to_another_and_deleted(served, organiser):
+    fields = {"name": "Podium", "start": "open", "format": "adaptive", "games": "90", "top": "2"}
+    league = created(served, organiser.post("/leagues/new", **fields))
+    path = f"/leagues/{league['id']}"
+    assert (league["format"], shown("games", organiser.get(f"{path}/edit"))) == ("adaptive", "90")
+    fields |= {"name": "Gauntlet", "format": "gauntlet", "closes_at": "", "time_zone": "UTC", "sets": "3"}
+    league = created(served, organiser.post(f"{path}/edit", **fields))
+    assert (league["name"], league["format"], league["sets"]) == ("Gauntlet", "gauntlet", 3)
+    assert organiser.post(f"{path}/delete").status_code == 303
+    assert organiser.get(path).status_code == 404
+
+
+def test_a_finished_league_is_settled_further_and_then_seeds_a_knockout(served, organiser):
+    number = served.league(["ace", "king"])
+    served.finished(number)
+    forecast = organiser.get(f"/leagues/{number}/settle?games=20&top=1")
+    assert "Play up to 20 more games" in forecast.text
+    assert organiser.post(f"/leagues/{number}/settle", games="20", top="1").status_code == 303
+    assert served.finished(number)["games_done"] > 2
+
+    fields = {"name": "Cup", "format": "knockout", "seeding": number, "sets": "1", "max_hands": "1"}
+    refused = organiser.post("/leagues/new", **fields, qualifiers="1")
+    assert sentence(refused).startswith("“Bots that go on” must be a whole number")
+    cup = created(served, organiser.post("/leagues/new", **fields, qualifiers="2"))
+    assert served.finished(cup["id"])["bracket"][-1][0]["winner"] in ("ace", "king")
 
 
 def test_an_estimate_creates_no_league(served, organiser):

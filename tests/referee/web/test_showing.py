@@ -10,7 +10,7 @@ from referee.service.leagues import organising
 from referee.store.columns import now
 from tests.referee.web.contest_site import contest_site  # noqa: F401
 
-RESULTS = re.compile(r'class="(ranking|tie|verdict"><strong)|Round by round|href="/bots/')
+RESULTS = re.compile(r'class="(ranking|tie|verdict"><strong)|Round by round')
 
 
 def test_the_home_page_has_the_organisers_text_and_the_deadline_that_comes_first(site):
@@ -57,6 +57,7 @@ def test_an_organiser_sees_a_hidden_leagues_results_only_on_asking(site, format_
         assert RESULTS.search(site.get(f"{path}?spoilers=show", "organiser").text)
         assert not RESULTS.search(site.get(f"{path}?spoilers=show", "a").text)
     assert 'class="game"' not in site.get(f"/leagues/{league}/games", "organiser").text
+    assert "Test league" not in site.words("/bots/a", "organiser")
     listed = site.get(f"/leagues/{league}/games?spoilers=show", "organiser").text
     assert 'data-default="hide"' in site.get(re.search('"game" href="(.*?)"', listed)[1], "organiser").text
     site.get(f"/leagues/{league}/final", "a", status=403)

@@ -161,3 +161,4 @@ def test_a_teams_copy_of_a_sample_bot_is_entered_only_by_the_organiser_and_is_th
     site.play_out(league)
     rows = site.api(f"/leagues/{league}/standings")["standings"]
     assert {row["name"]: row["sample"] for row in rows} == {"a": False, "copy": True}
+    assert site.get(f"/leagues/{league}").text.count('<span class="badge">sample</span>') == 1
