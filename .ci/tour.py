@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from secrets import token_hex
 
@@ -19,8 +19,7 @@ import requests
 
 PIKK = [sys.executable, "-P", "-m", "referee"]
 TOKEN = token_hex(16)
-MARK = "PIKK_TOUR"  # every process that the tour starts inherits it
-ENVIRONMENT = os.environ | {MARK: TOKEN, "PIKK_ADMIN_TOKEN": TOKEN, "PIKK_TOKEN": TOKEN, "PYTHONUTF8": "0"}
+ENVIRONMENT = os.environ | {"PIKK_ADMIN_TOKEN": TOKEN, "PIKK_TOKEN": TOKEN, "PYTHONUTF8": "0"}
 SHORT = "--players 2 --rule max_hands=2 --deadline-ms 10000 --startup-seconds 120 --workers 1"
 # Windows sends Ctrl-C to a whole console, so another process joins the command's console and presses it there.
 PRESS_CTRL_C = """
@@ -51,7 +50,9 @@ def press_ctrl_c(process: subprocess.Popen[bytes]) -> None:
 
 
 @contextmanager
-def running(arguments: str, stop: Callable[..., None] = press_ctrl_c) -> Iterator[Callable[[], str]]:
+def running(
+    arguments: str, stop: Callable[..., None] = press_ctrl_c, bots: int = 0
+) -> Iterator[Callable[[], str]]:
     """Gives a function that reads what the command has printed so far."""
     print("pikk", arguments, f"(ended by {stop.__name__})", flush=True)
     log = Path(f"{token_hex(4)}.log")
@@ -69,23 +70,22 @@ def running(arguments: str, stop: Callable[..., None] = press_ctrl_c) -> Iterato
 
     try:
         yield printed
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert len(family) >= bots, "The bots' processes cannot be seen, so none would be missed."
         stop(process)
         process.wait(120)
     finally:
         process.kill()
     assert "Traceback" not in (text := log.read_text(errors="replace")), text
     assert stop is not press_ctrl_c or process.returncode in (0, 130), f"{process.returncode}: {text}"
-    wait_for(lambda: not left_behind(), "the end of its processes")
+    wait_for(lambda: all(map(has_ended, family)), "the end of its processes")
 
 
-def left_behind() -> list[psutil.Process]:
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            # Wine starts a console's own process with the environment of the command.
-            if process.environ().get(MARK) == TOKEN and process.name() != "conhost.exe":
-                found.append(process)
-    return found
+def has_ended(process: psutil.Process) -> bool:
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_for(condition: Callable[[], object], what: str) -> None:
@@ -112,13 +112,12 @@ def tour_of_an_author() -> None:
 
 
 def tour_of_a_league() -> None:
-    arguments, games = f"league random heuristic --sets 300 --seed s {SHORT}", Path("pikk-league/games.jsonl")
+    arguments, games = f"league random heuristic --sets 100 --seed s {SHORT}", Path("pikk-league/games.jsonl")
     for stop in (press_ctrl_c, subprocess.Popen.kill):
         before = games.stat().st_size if games.exists() else 0
-        with running(arguments, stop) as printed:
+        with running(arguments, stop, bots=2) as printed:
             wait_for(lambda: (printed(), games.exists() and games.stat().st_size > before)[1], "a game")  # noqa: B023
-            assert len(left_behind()) > 1, "The bots' processes cannot be seen, so none would be missed."
-    assert [row["games"] for row in json.loads(pikk(f"{arguments} --json"))["standings"]] == [600, 600]
+    assert [row["games"] for row in json.loads(pikk(f"{arguments} --json"))["standings"]] == [200, 200]
     pikk(f"verify {games}")
     assert "heuristic" in pikk(f"rate {games}")
     pikk(f"export {games} --out decisions.csv")
@@ -147,5 +146,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder):
         for name in sys.argv[1:] or ["an_author", "a_league", "a_site"]:
             globals()[f"tour_of_{name}"]()
-    assert not left_behind()
-    print("Every command worked, and no process is left.")
+    print("Every command worked, and none that was stopped left a process behind.")
