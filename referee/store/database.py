@@ -85,6 +85,8 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # we say when a transaction begins
     for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "journal_size_limit=8000000"):
         connection.execute(f"PRAGMA {setting}")
+    # Only some builds do this by default. Without it, old copies of a row outlast the erasure of a team.
+    connection.execute("PRAGMA secure_delete=ON")
 
 
 def _postgresql(given: str) -> Engine:
