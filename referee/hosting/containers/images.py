@@ -11,7 +11,15 @@ from typing import Any
 from docker.errors import APIError
 
 from referee.errors import BadInput, RefereeFailure
-from referee.hosting.containers.engine import ERRORS, Engine, connect, explanation, our_failure, unavailable
+from referee.hosting.containers.engine import (
+    ERRORS,
+    Engine,
+    connect,
+    explanation,
+    failure_in,
+    obstacle,
+    our_failure,
+)
 from referee.hosting.containers.runtime import base_image, default_runtime, present
 from referee.hosting.instance import StartRefused
 from referee.hosting.kit_files import FOLDER, LAUNCHER, kit_files
@@ -28,8 +36,8 @@ _LAUNCHED = "pikk.launcher"
 
 def local_image(reference: str) -> str:
     """The id of an image that the user of this machine has named."""
-    if reason := unavailable():
-        raise BadInput(f"docker:{reference} cannot be run. {reason}.")
+    if found := obstacle():
+        raise BadInput(f"docker:{reference} cannot be run. {found}")
     with closing(connect()) as api, our_failure(f"it looked for {reference}"):
         return present(api, reference, "The image")
 
@@ -60,10 +68,14 @@ def load(engine: Engine, source: Source, upload: Path) -> str:
         rewrite_archive(upload, archive, labels)
         archive.seek(0)
         steps = list(engine.api.load_image(archive, quiet=True) or ())
-    for step in steps:
-        if loaded := re.search(r"sha256:[0-9a-f]{64}", step.get("stream", "")):
-            return loaded[0]
-    cause = "; ".join(step["error"] for step in steps if "error" in step)
+    loaded = re.search(r"sha256:[0-9a-f]{64}", "".join(step.get("stream", "") for step in steps))
+    cause = failure_in(steps)
+    if loaded and not cause:
+        return loaded[0]
+    if loaded:  # or the next try would find it by its labels, and take it for whole
+        with suppress(APIError):
+            engine.api.remove_image(loaded[0], noprune=True)
+    cause = cause or "it gave no reason"
     raise (RefereeFailure if "no space" in cause else StartRefused)(
         f"Docker would not load the image: {cause[:300]}."
     )

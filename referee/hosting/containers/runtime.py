@@ -16,10 +16,10 @@ from pathlib import Path
 
 import msgspec
 from docker import APIClient
-from docker.errors import APIError, ImageNotFound
+from docker.errors import APIError, DockerException, ImageNotFound
 
 from referee.errors import RefereeFailure
-from referee.hosting.containers.engine import ERRORS, close_stream, connect, explanation
+from referee.hosting.containers.engine import ERRORS, close_stream, connect, explanation, failure_in
 from referee.hosting.containers.profile import NOBODY
 from referee.hosting.kit_files import FOLDER, LIBRARIES, kit_files, runtime_packages
 
@@ -55,12 +55,21 @@ def present(api: APIClient, reference: str, what: str) -> str:
     except ImageNotFound:
         pass
     try:
-        api.pull(reference)
-        return str(api.inspect_image(reference)["Id"])
+        cause = _pull(api, reference)
+    except DockerException as error:  # the credential helper failed, but a public image needs none
+        if cause := _pull(api, reference, auth_config={}):
+            cause += f". No login was sent, because {explanation(error)}"
+    if cause:
+        raise RefereeFailure(f"{what} {reference} is not on this machine, and could not be pulled: {cause}.")
+    return str(api.inspect_image(reference)["Id"])
+
+
+def _pull(api: APIClient, reference: str, auth_config: dict[str, str] | None = None) -> str | None:
+    """Gives the engine's reason if it fails."""
+    try:
+        return failure_in(api.pull(reference, stream=True, decode=True, auth_config=auth_config))
     except APIError as error:
-        raise RefereeFailure(
-            f"{what} {reference} is not on this machine, and could not be pulled: {explanation(error)}."
-        ) from error
+        return explanation(error)
 
 
 def default_runtime(api: APIClient, base: str) -> str:
@@ -83,8 +92,8 @@ def default_runtime(api: APIClient, base: str) -> str:
             steps = api.build(
                 fileobj=context, custom_context=True, tag=tag, rm=True, forcerm=True, decode=True
             )
-            if errors := [step["error"] for step in steps if "error" in step]:
-                raise RefereeFailure(f"The runtime for Python bots could not be built: {errors[0].strip()}.")
+            if cause := failure_in(steps):
+                raise RefereeFailure(f"The runtime for Python bots could not be built: {cause}.")
     return str(api.inspect_image(tag)["Id"])
 
 
