@@ -6,6 +6,8 @@ import pytest
 
 from tests.running import ROOT, need
 
+pytestmark = pytest.mark.slow
+
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
 

@@ -7,6 +7,8 @@ from protocol.rules import Rules
 from sample_bots import NAMES, load
 from sample_bots.bot import Bot
 
+pytestmark = pytest.mark.slow
+
 HOUSES = [
     {"blind_nil": 200, "nil_tricks_count": True},
     {"nil": 0, "bag_limit": 1, "bag_penalty": 0, "target": 1},

@@ -21,6 +21,8 @@ from referee.game.views import decision_of
 from sample_bots.marks import move_number
 from tests.running import ROOT, eventually, free_port
 
+pytestmark = pytest.mark.slow
+
 LAUNCHER = ROOT / "sample_bots/launch.py"
 PLAY = "\ndef play(decision): return decision.legal[0]\n"
 BOT = "def bid(decision): return 3" + PLAY

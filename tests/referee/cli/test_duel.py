@@ -7,6 +7,8 @@ from referee.local.contestants import parse_rivals
 from tests.mock_bot import http
 from tests.running import games_alone, pikk, records, refusal
 
+pytestmark = pytest.mark.slow
+
 QUICK = ("--rule", "max_hands=1", "--seed", "duel", "--deadline-ms", 20_000)
 
 

@@ -9,6 +9,8 @@ import pytest
 
 from tests.running import need, pikk, refusal
 
+pytestmark = pytest.mark.slow
+
 CARGO_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pikk-tests" / "cargo"
 PATIENT = ("--deadline-ms", 20_000, "--startup-seconds", 120)
 

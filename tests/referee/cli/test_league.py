@@ -12,6 +12,8 @@ from protocol.validation import problem
 from tests.mock_bot import http
 from tests.running import SHORT, eventually, games_alone, league, pikk, records, refusal, start_pikk
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_sample_bots_play_a_league_that_verifies_and_rates_the_same(tmp_path):
     done = pikk("league", "random", "Árvíztűrő=heuristic", "--sets", 2, "--json", cwd=tmp_path)

@@ -10,6 +10,8 @@ from referee.hosting.conditions import Conditions
 from referee.hosting.sources import url_source
 from tests.running import ROOT, free_port, pikk, records, refusal
 
+pytestmark = pytest.mark.slow
+
 RECORDS = ROOT / "tests/referee/game/format-1.jsonl"
 LINES = RECORDS.read_text("utf-8").splitlines(keepends=True)
 

@@ -15,6 +15,8 @@ from tests import browser
 from tests.referee.game.playouts import KEPT_RECORDS, showcase
 from tests.running import need, pikk, refusal, start_pikk
 
+pytestmark = pytest.mark.slow
+
 page = browser.page
 LINES = KEPT_RECORDS.read_bytes().splitlines(keepends=True)
 

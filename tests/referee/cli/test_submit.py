@@ -14,6 +14,8 @@ from tests.containers import docker
 from tests.running import free_port, pikk, refusal
 from tests.uploading import tiny_image
 
+pytestmark = pytest.mark.slow
+
 PLATFORM = 200, {"platform": "linux/amd64", "reason": None, "max_bytes": 1000}
 UNKNOWN = 404, {"error": "There is no such bot."}
 

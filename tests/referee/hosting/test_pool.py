@@ -81,6 +81,7 @@ def test_a_group_that_is_slow_to_pause_holds_up_no_other_table(pool):
     assert not slow.instances
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("machine_gb", "cores"), [(8, 8), (16, 4)])
 def test_fifty_bots_stay_in_the_budget_with_under_1000_container_starts_a_pass(machine_gb, cores):
     groups, budget = [], int(machine_gb * 1024 * 0.8) * MB

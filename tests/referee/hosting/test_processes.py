@@ -9,6 +9,8 @@ from referee.hosting.cores import usable_cores
 from referee.hosting.log import HEAD_BYTES, TAIL_BYTES, log_path
 from tests.running import SHORT, bot_file, eventually, league, pikk, records, refusal, start_pikk
 
+pytestmark = pytest.mark.slow
+
 WITNESS = """
     def note(call):
         began = time.monotonic()

@@ -7,6 +7,8 @@ import requests
 
 from tests.running import eventually, need, pikk
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def small_disk(tmp_path):

@@ -171,7 +171,7 @@ def test_an_invitation_lets_teams_in_until_it_is_closed(site):
 
 def test_a_league_is_entered_and_steered(site, league):
     token = site.team("Blue")
-    site.bot("blue/bot", token, sample="random")
+    site.bot("blue/bot", team="Blue", sample="random")
     assert [bot["name"] for bot in site.get("/bots?mine", token)["items"]] == ["blue/bot"]
     assert site.post("/leagues/estimate", {"bots": ["blue/bot", "Árvíztűrő"]})["seconds"] > 0
     path = f"/leagues/{site.league(None, sets=100_000)}"

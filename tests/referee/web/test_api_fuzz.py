@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -16,6 +17,8 @@ from schemathesis.specs.openapi.checks import (
 
 from tests.referee.web.api_site import shared_site  # noqa: F401
 from tests.serving import ORGANISER
+
+pytestmark = pytest.mark.slow
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 

@@ -9,6 +9,8 @@ from tests.referee.web.api_site import operations, refused, send, shared_site  #
 from tests.running import eventually
 from tests.serving import ORGANISER
 
+pytestmark = pytest.mark.slow
+
 ANYWHERE = {"league": 1, "ladder": 1, "name": "x", "game": "x"}
 WRITES_OF_A_TEAM = {
     "/bots",

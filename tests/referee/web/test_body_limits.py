@@ -40,7 +40,7 @@ def spooled(site):
     [
         ("/api/v1/bots?name=x", MAX_BODY + 1, None, 401, '{"error":"Sign in'),
         ("/api/v1/bots?name=x", MAX_BODY + 1, "made-up", 401, "not known here"),
-        ("/team", MAX_BODY + 1, None, 401, "<h1>Sign in first"),
+        ("/team", MAX_BODY + 1, None, 401, "<h1>Sign in</h1>"),
         ("/api/v1/teams", MAX_BODY + 1, ORGANISER, 413, "limit is 2 MB"),
         ("/sign-in", MAX_BODY + 1, None, 413, "limit is 2 MB.</p>"),
         ("/api/v1/bots?name=x", MAX_UPLOAD_BODY + 1, ORGANISER, 413, "limit is 2,000 MB"),

@@ -10,6 +10,8 @@ import requests
 from tests.running import pikk, refusal
 from tests.serving import ORGANISER, Served
 
+pytestmark = pytest.mark.slow
+
 YEAR = datetime.now(UTC).year + 1
 
 

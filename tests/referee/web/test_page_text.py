@@ -11,6 +11,8 @@ from referee.web.pages.manual import render_chapter
 from referee.web.pages.routing import time_span
 from tests.running import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 def test_links_in_the_manual_lead_to_pages_of_the_site():
     text = "# T\n[a](rules.md#play) [b](../protocol/schemas/end.json) [c](records.md) [d](#t)"

@@ -14,6 +14,8 @@ from tests.referee.web.pages_site import ACCENTS, MARKUP, SHORT, URL_TOKEN, empt
 from tests.running import ROOT, eventually
 from tests.serving import ORGANISER
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 WAIT = {"timeout": 20_000}

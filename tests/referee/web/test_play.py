@@ -20,6 +20,8 @@ from tests.mock_bot import http
 from tests.records import verdicts
 from tests.running import bot_file
 
+pytestmark = pytest.mark.slow
+
 SEED = "a person"
 CARD = re.compile(r"\b[2-9TJQKA][CDHS]\b")
 

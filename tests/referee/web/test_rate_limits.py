@@ -1,5 +1,9 @@
+import pytest
+
 from referee.web.body_limits import MAX_BODY
 from tests.referee.web.api_site import refused, send, shared_site  # noqa: F401
+
+pytestmark = pytest.mark.slow
 
 
 def until_limited(call, most):
