@@ -4,6 +4,8 @@ x-environment: &environment
   PIKK_BOT_MEMORY_MB: ${PIKK_BOT_MEMORY_MB:-}
   PIKK_MEMORY_BUDGET_MB: ${PIKK_MEMORY_BUDGET_MB:-}
   PIKK_SOCKET_DIR: /sockets
+  # All referees on this machine lock parts of this folder, so that no two put a table on the same core.
+  PIKK_CORES_DIR: /cores
   PIKK_REDIS_PASSWORD: ${PIKK_REDIS_PASSWORD:-}
   PIKK_SERVER: http://pikk:${PIKK_PORT:-8000}
 
@@ -53,6 +55,7 @@ services:
     volumes:
       - data:/data
       - sockets:/sockets
+      - /sys/devices/system/cpu:/cores:ro
       # Bots run beside the server, on the same engine. This socket is root on the host: see docs/security.md.
       - ${PIKK_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     healthcheck:
@@ -80,6 +83,7 @@ services:
     volumes:
       - cache:/cache
       - sockets:/sockets
+      - /sys/devices/system/cpu:/cores:ro
       - ${PIKK_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
 
   postgresql:

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from secrets import token_hex
 
 import pytest
@@ -105,6 +106,12 @@ def cluster_services(**settings):
     passwords = {"PIKK_CLUSTER_PASSWORD": "for-postgresql", "PIKK_REDIS_PASSWORD": "for-redis"}
     site = Composed(ROOT, **passwords | settings)
     return yaml.safe_load(site.compose("--profile", "cluster", "config"))["services"]
+
+
+def test_the_site_locks_the_same_cores_as_the_referees_outside_it(site):
+    inside = docker("exec", site.container, "sh", "-c", 'stat -c %d:%i "$PIKK_CORES_DIR"')
+    outside = Path("/sys/devices/system/cpu").stat()
+    assert inside == f"{outside.st_dev}:{outside.st_ino}"
 
 
 def test_the_socket_of_the_engine_comes_from_a_variable():
