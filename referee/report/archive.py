@@ -76,7 +76,7 @@ def archive_files(
     def link(name: str, root: str = "") -> str | None:
         return f"{root}lists/{lists[name].stem}-1.html" if name in lists else None
 
-    final = first_games is not None and has_final(standings, facts)
+    final = first_games is not None and has_final(standings)
     values = {"standings": standings, "facts": facts, "statistics": statistics, "link": link, "final": final}
     yield "index.html", render("archive/index.html", **values)
     yield "standings.csv", as_csv(standings)

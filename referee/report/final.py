@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from referee.ratings.standings import Standing, Standings
 from referee.report.layout import wording_of
@@ -35,9 +34,9 @@ class Ceremony(Struct):
     """The same for the podium, with the winners last."""
 
 
-def has_final(standings: Standings, facts: Facts) -> bool:
-    """Whether the games put the bots in one order."""
-    return len(standings.pools) == 1 or bool(standings.pools and facts.bracket)
+def has_final(standings: Standings) -> bool:
+    """Whether the games put the bots in one order. A knockout's bracket always does."""
+    return len(standings.pools) == 1
 
 
 def replays_of(facts: Facts, games: FirstGames, link: Callable[[str], str]) -> list[list[str | None]]:
@@ -57,7 +56,7 @@ def titles_of(facts: Facts) -> dict[str, str]:
 
 def ceremony(standings: Standings, facts: Facts) -> Ceremony:
     """As in the marks, sample bots take no place, unless they have only played one another."""
-    table = _in_one_order(standings, facts)
+    table = standings.standings
     ranked = [row for row in table if not row.provisional]
     contenders = [row for row in ranked if row.name not in facts.samples] or ranked
     places: dict[str, int] = {}
@@ -75,16 +74,6 @@ def ceremony(standings: Standings, facts: Facts) -> Ceremony:
     # A sample bot that lies among the winners is left for the closing table.
     below = podium[0][-1] if podium else -1
     return Ceremony(rows, [step for step in steps.values() if step[0] > below], podium)
-
-
-def _in_one_order(standings: Standings, facts: Facts) -> list[Standing]:
-    """A forfeit can split a knockout into pools. Then the bots that went out in the same round tie."""
-    if len(standings.pools) == 1:
-        return standings.standings
-    won = Counter(tie.winner for ties in facts.bracket or () for tie in ties)
-    return sorted(
-        (replace(row, rank=-won[row.name]) for row in standings.standings), key=lambda row: row.rank
-    )
 
 
 def _finisher(row: Standing, place: int | None, titles: dict[str, str], facts: Facts) -> Finisher:

@@ -25,7 +25,7 @@ def get_final(site: Site, actor: Actor, league_id: int) -> Final:
     ranking, facts = get_ranking(site, actor, league_id), facts_of(league)
     if league.status != "finished":
         raise Conflict("Only a finished league has a final to watch, and this one is not finished.")
-    if not has_final(ranking.standings, facts):
+    if not has_final(ranking.standings):
         raise Conflict(
             "This league has no final to watch, because its games do not put all the bots in one order."
         )

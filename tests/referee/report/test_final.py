@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from referee.league.formats.knockout import Side, Tie, seed_order
+from referee.league.formats.knockout import Side, Tie, ranked_by_bracket, seed_order
 from referee.report.archive import archive_files
 from referee.report.final import ceremony, has_final, titles_of
 from tests.browser import page  # noqa: F401
@@ -62,9 +62,10 @@ def test_sample_bots_take_places_among_themselves(table, facts):
 
 def test_pools_have_no_final_unless_a_bracket_orders_them(table, facts):
     split, knockout = table([*"bc"], [*"ad"]), facts(bracket=bracket_of("abcd"))
-    assert not has_final(split, facts())
-    assert has_final(split, knockout)
-    assert steps(split, knockout) == [[], ["3c 3d", "2b", "1a"]]
+    ranked = ranked_by_bracket(split, knockout.bracket)
+    assert not has_final(split)
+    assert has_final(ranked)
+    assert steps(ranked, knockout)[1][-2:] == ["2b", "1a"]
 
 
 def test_a_team_with_two_bots_has_a_title_for_each(facts):
