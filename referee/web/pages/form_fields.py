@@ -31,10 +31,6 @@ def ticked(field: str) -> bool:
     return field in request.form
 
 
-def asked_page() -> Paging:
-    return Paging(request.args.get("cursor", type=int))
-
-
 def every(listing: Callable[[Paging], Page[Item]]) -> list[Item]:
     page = listing(Paging(limit=MAX_LIMIT))
     items = [*page.items]

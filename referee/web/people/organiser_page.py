@@ -7,7 +7,8 @@ from referee.service import options
 from referee.service.people import assistants, audit, teams
 from referee.service.people.overview import get_overview
 from referee.web.auth import actor, site
-from referee.web.pages.form_fields import asked_page, blueprint, go_to, show, text, ticked, value
+from referee.web.pages.form_fields import blueprint, go_to, show, text, ticked, value
+from referee.web.pages.routing import paging
 
 
 @blueprint.get("/organiser")
@@ -79,7 +80,7 @@ def revoke_assistant() -> Response:
 @blueprint.get("/organiser/audit")
 def audit_log() -> Response:
     return show(
-        "people/audit.html", log=audit.list_audit(site(), actor(), asked_page(), request.args.get("search"))
+        "people/audit.html", log=audit.list_audit(site(), actor(), paging(), request.args.get("search"))
     )
 
 
@@ -102,8 +103,6 @@ def _site_page(refusal: PikkError | None = None) -> Response:
 
 
 def _page(refusal: PikkError | None = None) -> Response:
-    overview = get_overview(
-        site(), actor(), asked_page(), request.args.get("search"), request.args.get("only")
-    )
+    overview = get_overview(site(), actor(), paging(), request.args.get("search"), request.args.get("only"))
     names = teams.team_names(site(), actor()) if overview.without_team else []
     return show("people/organiser.html", refusal, overview=overview, teams=names)

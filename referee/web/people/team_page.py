@@ -15,7 +15,8 @@ from referee.service.people.team_results import team_results
 from referee.web import auth
 from referee.web.auth import actor, site
 from referee.web.bodies import arrived
-from referee.web.pages.form_fields import asked_page, blueprint, every, go_to, show, text
+from referee.web.pages.form_fields import blueprint, every, go_to, show, text
+from referee.web.pages.routing import paging
 
 
 @blueprint.get("/team")
@@ -66,8 +67,8 @@ def _file() -> IO[bytes] | None:
 
 def _page(refusal: PikkError | None = None) -> Response:
     organiser = actor().organiser
-    leagues = every(lambda paging: list_leagues(site(), actor(), paging))
-    bots = versions.list_bots(site(), actor(), asked_page(), mine=not organiser)
+    leagues = every(lambda asked: list_leagues(site(), actor(), asked))
+    bots = versions.list_bots(site(), actor(), paging(), mine=not organiser)
     names = [bot.name for bot in bots.items]
     return show(
         "people/team.html",
