@@ -8,6 +8,7 @@ from referee.report.standings import as_json
 from referee.service.leagues.views import get_league
 from referee.service.results import marks
 from referee.service.results.queries import export_games, facts_of, get_ranking
+from referee.web.api.routes import download
 from referee.web.auth import actor, site
 from referee.web.pages.routing import blueprint
 
@@ -30,5 +31,4 @@ def games_jsonl(league_id: int) -> Response:
 
 
 def _file(body: bytes | Iterator[bytes], league_id: int, name: str, kind: str) -> Response:
-    disposition = f'attachment; filename="league-{league_id}-{name}"'
-    return Response(body, mimetype=kind, headers={"Content-Disposition": disposition})
+    return download(Response(body, mimetype=kind), f"league-{league_id}-{name}")
