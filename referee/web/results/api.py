@@ -62,7 +62,7 @@ def get_standings(league: int) -> Response:
 
 @route("GET", "/leagues/{league}/standings.csv", "reader", media=CSV)
 def get_standings_csv(league: int) -> Response:
-    """The standings for a spreadsheet. The organiser's have the columns that marking needs."""
+    """The standings for a spreadsheet. They are the same for every reader, and hold no personal data."""
     content = marks.standings_csv(site(), actor(), league)
     return download(Response(content, mimetype=CSV), f"league-{league}-standings.csv")
 
