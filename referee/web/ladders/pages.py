@@ -1,9 +1,8 @@
 """A ladder's live standings, its runs, and each bot's rating from version to version."""
 
-from collections.abc import Callable
+from functools import partial
 
-from flask import Response, get_template_attribute, render_template, url_for
-from markupsafe import Markup
+from flask import Response, render_template, url_for
 
 from referee.report.charts import version_plot
 from referee.service.bots.versions import get_bot
@@ -12,13 +11,15 @@ from referee.service.leagues.views import LeagueView, get_league, list_leagues
 from referee.service.paging import Paging
 from referee.web.auth import actor, site
 from referee.web.leagues.pages import notices_of
-from referee.web.pages.live import Live, answer, shared
+from referee.web.pages.live import Live, answer, macro, shared
 from referee.web.pages.routing import blueprint, paging
 
 RECENT_RUNS = 8
 MOST_CHARTS = 4
 
 blueprint.add_app_template_global(version_plot)
+
+_part = partial(macro, "ladders/ladder_parts.html")
 
 
 @blueprint.get("/ladders/<int:ladder_id>")
@@ -79,8 +80,3 @@ def _live(view: LadderView) -> Live:
         _part("body")(view, results, recent),
         (view.next_at is None, view.latest is None, *(notices_of(newest) if newest else ()), site().trouble),
     )
-
-
-def _part(name: str) -> Callable[..., Markup]:
-    macro: Callable[..., Markup] = get_template_attribute("ladders/ladder_parts.html", name)
-    return macro

@@ -1,16 +1,18 @@
 """A league's page, with its live standings."""
 
-from collections.abc import Callable
+from functools import partial
 
-from flask import Response, get_template_attribute, render_template, request, url_for
+from flask import Response, render_template, request, url_for
 from markupsafe import Markup
 from msgspec.structs import replace
 
 from referee.service.leagues.views import LeagueView, get_league, need_to_know_of
 from referee.service.results.queries import facts_of, get_history, get_ranking
 from referee.web.auth import actor, site
-from referee.web.pages.live import Live, answer, shared
+from referee.web.pages.live import Live, answer, macro, shared
 from referee.web.pages.routing import blueprint
+
+_part = partial(macro, "leagues/league_parts.html")
 
 
 @blueprint.get("/leagues/<int:league_id>")
@@ -68,8 +70,3 @@ def live_standings(view: LeagueView) -> Live:
 def notices_of(view: LeagueView) -> tuple[object, ...]:
     """Changes when the league's private notices do. They lie outside the live parts, which readers share."""
     return tuple(filter(None, [view.note, *(entry.name for entry in view.entries if entry.forfeiting)]))
-
-
-def _part(name: str) -> Callable[..., Markup]:
-    macro: Callable[..., Markup] = get_template_attribute("leagues/league_parts.html", name)
-    return macro

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from flask import Response, current_app, request
+from flask import Response, current_app, get_template_attribute, request
 from flask.blueprints import BlueprintSetupState
 from markupsafe import Markup
 
@@ -83,6 +83,11 @@ def shared(make: Callable[[], Live]) -> Live:
     """For a part that is the same for every reader but the organiser, whose own is never kept."""
     recent: RecentParts = current_app.extensions["live"]
     return make() if actor().organiser else recent.get(request.path, make)
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    found: Callable[..., Markup] = get_template_attribute(template, name)
+    return found
 
 
 def answer(live: Live) -> Response:
