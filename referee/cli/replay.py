@@ -20,7 +20,7 @@ def replay(file: Path, game: str | None, port: int, no_browser: bool, out: Path 
     After pikk review, the mistakes are marked.
     """
     from referee.local.review.store import stored_reviews
-    from referee.report.pages import render
+    from referee.report.pages import replay_file
     from referee.report.record_file import RecordFile
     from referee.web.viewer import viewer_app
 
@@ -34,8 +34,7 @@ def replay(file: Path, game: str | None, port: int, no_browser: bool, out: Path 
         number = records.find(game)
         record, path = records.checked(number), f"/games/{number}"
         if out:
-            page = render("replay_file.html", record=record, others=(), reviews=stored_reviews(file, record))
-            out.write_text(page, "utf-8")
+            out.write_text(replay_file(record, reviews=stored_reviews(file, record)), "utf-8")
             return
     with listen(port) as listener:
         note = f"Showing the games of {file} until Ctrl-C."

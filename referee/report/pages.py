@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from referee.game.game import forfeiting_fault
 from referee.game.records import Record
+from referee.local.review.mistakes import SeatReview
 from referee.report.charts import bid_plot, duration, rating_plot, reply_plot
 from referee.report.layout import axis_for, heat_rows, rows_by_pool, wording_of
 from referee.report.replay import storyboard
@@ -32,9 +33,11 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
-def replay_file(record: Record, others: Sequence[tuple[str, str]] = ()) -> str:
+def replay_file(
+    record: Record, others: Sequence[tuple[str, str]] = (), reviews: Sequence[SeatReview] = ()
+) -> str:
     """A page that needs no other file. `others` has a label and an address for each other game of the set."""
-    return render("replay_file.html", record=record, others=others)
+    return render("replay_file.html", record=record, others=others, reviews=reviews)
 
 
 def _script_json(value: object) -> Markup:
