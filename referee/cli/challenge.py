@@ -2,6 +2,8 @@
 
 import click
 
+from referee.cli.options import site_options
+
 
 @click.command()
 @click.argument("bot")
@@ -10,10 +12,7 @@ import click
 @click.option("--opponent-version", type=int, help="The version of OPPONENT.")
 @click.option("--sets", type=int, help="How many sets to play, at most 50.  [default: 10]")
 @click.option("--ladder", type=int, help="The number of the ladder whose house rules apply.")
-@click.option(
-    "--server", required=True, envvar="PIKK_SERVER", metavar="URL", help="The site, or set PIKK_SERVER."
-)
-@click.option("--token", required=True, envvar="PIKK_TOKEN", help="Your team's token, or set PIKK_TOKEN.")
+@site_options
 def challenge(server: str, token: str, **fields: str | int | None) -> None:
     """Play a short unrated match on a site, and wait for its result.
 

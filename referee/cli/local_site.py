@@ -1,18 +1,16 @@
 """Serves pages to this machine's browser alone, until Ctrl-C."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
+from referee.cli.options import Command
 from referee.errors import BadInput
 
 if TYPE_CHECKING:
     from socket import socket
 
     from flask import Flask
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def browser_options(command: Command) -> Command:

@@ -60,6 +60,24 @@ def game_options(command: Command) -> Command:
     return command
 
 
+def site_options(command: Command) -> Command:
+    """The site that a team's command talks to, and its token there."""
+    for option in (
+        click.option(
+            "--token", required=True, envvar="PIKK_TOKEN", help="Your team's token, or set PIKK_TOKEN."
+        ),
+        click.option(
+            "--server",
+            required=True,
+            envvar="PIKK_SERVER",
+            metavar="URL",
+            help="The site, or set PIKK_SERVER.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
 def machine_options(command: Command) -> Command:
     """The options of a command that hosts bots. They reach it as keywords for `local_executor`."""
     megabytes = click.IntRange(16, 10_000_000)

@@ -2,16 +2,15 @@
 
 import click
 
+from referee.cli.options import site_options
+
 
 @click.command()
 @click.argument("source")
 @click.option(
     "--name", help="The bot's name. The same name again makes a new version.  [default: from SOURCE]"
 )
-@click.option(
-    "--server", required=True, envvar="PIKK_SERVER", metavar="URL", help="The site, or set PIKK_SERVER."
-)
-@click.option("--token", required=True, envvar="PIKK_TOKEN", help="Your team's token, or set PIKK_TOKEN.")
+@site_options
 @click.option("--team", help="For the organiser: the team whose bot this is.")
 def submit(source: str, name: str | None, server: str, token: str, team: str | None) -> None:
     """Send a bot to a site, and wait for its verdict.
