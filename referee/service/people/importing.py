@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from referee.service.people import teams
 from referee.service.people.access import Actor, key_of, need_organiser
+from referee.service.people.members import personal_cells
 from referee.service.people.roster import Cells, Person, Roster, names_groups, plain, read_roster
 from referee.service.site import Site
 from referee.store.models import Member, Team
@@ -155,9 +156,7 @@ def _recognise(roster: Roster, stored: dict[Member, str | None], replaced: list[
 
 
 def _details(cells: Cells, team_column: str | None) -> frozenset[tuple[str, str]]:
-    """What a row says about its person."""
-    skipped = None if plain(team_column or "") == "name" else team_column
-    return frozenset((heading, cell) for heading, cell in cells.items() if cell and heading != skipped)
+    return frozenset(personal_cells(cells, team_column).items())
 
 
 def _warnings(imported: Imported, sizes: Counter[str | None]) -> Iterator[str]:

@@ -22,10 +22,14 @@ class MemberView(Struct):
         return summary_of(self.cells, self.team_column)
 
 
-def summary_of(cells: Cells, team_column: str | None) -> str:
-    """The cells that tell who this is, on one line."""
+def personal_cells(cells: Cells, team_column: str | None) -> Cells:
+    """The cells that tell who this is."""
     skipped = None if plain(team_column or "") == "name" else team_column
-    return ", ".join(cell for heading, cell in cells.items() if cell and heading != skipped)
+    return {heading: cell for heading, cell in cells.items() if cell and heading != skipped}
+
+
+def summary_of(cells: Cells, team_column: str | None) -> str:
+    return ", ".join(personal_cells(cells, team_column).values())
 
 
 def members_by_team(
