@@ -81,7 +81,7 @@ def check_claim(
         raise NotFound("The team was deleted.")
     if not actor.owns(team_id):
         raise Forbidden("Only the organiser can enter a bot for another team.")
-    if bot := session.scalar(select(Bot).where(Bot.key == key_of(name))):
+    if bot := bot_named(session, name):
         if bot.team_id == team_id:
             return bot, team_id
         if bot.team and bot.team.deleted:
@@ -113,7 +113,7 @@ def sample_bot(session: Session, sample: str) -> Bot:
     """The site's own copy of a sample bot, which is entered when it is first wanted."""
     source = sample_source(sample)
     name = source.value + SAMPLE_SUFFIX
-    bot = session.scalar(select(Bot).where(Bot.key == name)) or _add_bot(session, name, None)
+    bot = bot_named(session, name) or _add_bot(session, name, None)
     if not session.scalar(
         select(Version.id).where(Version.bot_id == bot.id, Version.status != "rejected").limit(1)
     ):
@@ -174,8 +174,12 @@ def own_log(site: Site, actor: Actor, name: str, number: int | None) -> Path:
     return log_path(site.logs, log_name(version))
 
 
+def bot_named(session: Session, name: str) -> Bot | None:
+    return session.scalar(select(Bot).where(Bot.key == key_of(name)))
+
+
 def find_bot(session: Session, name: str) -> Bot:
-    if bot := session.scalar(select(Bot).where(Bot.key == key_of(name))):
+    if bot := bot_named(session, name):
         return bot
     raise NotFound(f"There is no bot named {name[:64]!r}.")
 

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from referee.errors import BadInput, Conflict, Forbidden
 from referee.hosting.sources import SAMPLES
-from referee.service.bots.versions import SAMPLE_SUFFIX, find_version, is_sample, sample_bot
+from referee.service.bots.versions import SAMPLE_SUFFIX, bot_named, find_version, is_sample, sample_bot
 from referee.service.leagues.eligibility import newest_versions
 from referee.service.people.access import Actor, key_of, need_sign_in
 from referee.service.site import Site
@@ -26,7 +26,7 @@ def sample_version(session: Session, sample: str) -> Version:
 
 def opponent_version(session: Session, actor: Actor, ours: Version, name: str, number: int | None) -> Version:
     """`heuristic` means the sample bot, unless a bot that may be challenged has that very name."""
-    bot = session.scalar(select(Bot).where(Bot.key == key_of(name)))
+    bot = bot_named(session, name)
     if bot is ours.bot and number is None:
         return _version_before(session, ours)
     if bot and not is_sample(bot):
