@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
+from protocol.rules import Rules
 from referee.league.batch import Entrant
 from referee.league.batch_size import MAX_TABLES
 from referee.league.formats.gauntlet import gauntlet_pairings
@@ -15,6 +16,10 @@ from referee.league.settings import Settings
 HANDS_TO_500 = 11
 CALLS_A_HAND = 45
 REFEREE_SECONDS_A_CALL = 0.00003
+
+
+def calls_a_game(rules: Rules) -> float:
+    return CALLS_A_HAND * min(rules.max_hands, max(1, HANDS_TO_500 * rules.target / 500))
 
 
 def planned_sets(settings: Settings, names: Sequence[str], withdrawn: Set[str] = frozenset()) -> int:
@@ -38,8 +43,7 @@ def estimate_seconds(
 ) -> float:
     """Whichever runs out first: the workers, the cores, or the `concurrency` of one bot."""
     rules = settings.rules
-    hands = min(rules.max_hands, max(1, HANDS_TO_500 * rules.target / 500))
-    calls_a_side = settings.sets * hands * CALLS_A_HAND  # a set has as many games as sides
+    calls_a_side = settings.sets * calls_a_game(rules)  # a set has as many games as sides
     bots = sorted(entrants, key=lambda entrant: entrant.name)
     seconds = calls_a_side / 1000 * np.array([min(reply_ms[bot.name], settings.deadline_ms) for bot in bots])
     hosted = np.array([bot.source.hosted for bot in bots])

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from referee.errors import NotFound
-from referee.league.estimate import CALLS_A_HAND, HANDS_TO_500
+from referee.league.estimate import calls_a_game
 from referee.league.settings import MAX_BOTS, Settings
 from referee.ratings.anchor import Anchor
 from referee.ratings.standings import MEAN_ELO
@@ -61,5 +61,4 @@ def seconds_a_set(member: LadderVersion, settings: Settings) -> float:
     """How long a version thinks in one set. Until it has played, this comes from its qualifying game."""
     if member.seconds_a_set is not None:
         return member.seconds_a_set
-    hands = min(settings.rules.max_hands, max(1, HANDS_TO_500 * settings.rules.target / 500))
-    return hands * CALLS_A_HAND * min(member.version.reply_ms or 0, settings.deadline_ms) / 1000
+    return calls_a_game(settings.rules) * min(member.version.reply_ms or 0, settings.deadline_ms) / 1000
