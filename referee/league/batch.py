@@ -91,5 +91,3 @@ class Outcome(Struct, frozen=True):
 
 
 Post = Callable[[PlayedSet | Outcome], None]
-
-"""For each entrant, its address in every seat."""
