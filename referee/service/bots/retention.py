@@ -9,7 +9,7 @@ from referee.hosting.fault_file import fault_path
 from referee.hosting.log import log_path
 from referee.hosting.sources import Source
 from referee.service.bots.versions import log_name
-from referee.service.leagues.eligibility import newest_versions
+from referee.service.leagues.eligibility import newest_versions, stand_in
 from referee.service.leagues.lineup import entries_of
 from referee.service.site import Site
 from referee.store.columns import now
@@ -83,7 +83,8 @@ def _stored(session: Session) -> dict[int, Source]:
 
 def _current(session: Session) -> set[int | None]:
     """The ids of the versions that are being checked, are their bots' newest or chosen, or have a league to finish."""
-    newest = select(func.max(Version.id)).where(Version.status == "ready").group_by(Version.bot_id)
+    ready = select(func.max(Version.id)).where(Version.status == "ready", ~stand_in(None))
+    newest = ready.group_by(Version.bot_id)
     playing = select(Entry.version_id).join(League).where(League.ended_at.is_(None))
     current = or_(Version.status == "checking", Version.id.in_(newest), Version.id.in_(playing))
     ids: set[int | None] = {*session.scalars(select(Version.id).where(current))}

@@ -20,7 +20,7 @@ def newest_versions(
 
     That is the version that its team chose, or else its newest that was not rejected, or that is `ready`.
     """
-    fit = [Version.status == "ready" if ready else Version.status != "rejected", ~_stand_in(until)]
+    fit = [Version.status == "ready" if ready else Version.status != "rejected", ~stand_in(until)]
     if bot_ids is not None:
         fit.append(Version.bot_id.in_(bot_ids))
     if until:
@@ -58,10 +58,10 @@ def is_teams_copy(version: Version) -> bool:
 
 
 def is_stand_in(session: Session, version: Version) -> bool:
-    return bool(session.scalar(select(Version.id).where(Version.id == version.id, _stand_in(None))))
+    return bool(session.scalar(select(Version.id).where(Version.id == version.id, stand_in(None))))
 
 
-def _stand_in(until: datetime | None) -> ColumnElement[bool]:
+def stand_in(until: datetime | None) -> ColumnElement[bool]:
     """A team's copy of a sample bot, beside versions of its own. It must not take their place in an entry."""
     other = aliased(Version)
     own = select(other.id).where(other.bot_id == Version.bot_id, ~_is_sample(other.source))

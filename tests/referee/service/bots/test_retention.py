@@ -11,6 +11,7 @@ from referee.service.bots import uploads, versions
 from referee.service.bots.cleaner import LATEST_SECONDS, SOONEST_SECONDS, Cleaner
 from referee.service.bots.retention import free_uploads, wanted_sources
 from referee.service.bots.versions import read_log
+from referee.service.leagues.eligibility import playing_versions
 from referee.service.options import OptionChanges, change_options
 from referee.service.people.access import ORGANISER
 from tests.referee.service.bots.stored_site import add, enter, image
@@ -29,6 +30,15 @@ def test_the_newest_ready_image_and_those_being_checked_are_kept(site):
         for number, status in enumerate(["ready", "ready", "rejected", "checking"])
     )
     assert kept(site) == ({ready, checking}, {ready, checking})
+
+
+def test_a_copy_of_a_sample_bot_does_not_cost_a_team_the_image_that_still_plays(site):
+    own = add(site, image("own"))
+    uploads.submit(site, site.team, versions.Submission("bot", sample="random"))
+    with site.database.write() as session:
+        versions.find_version(session, "bot", 2).status = "ready"
+    assert playing_versions(site, ["bot"]) == {"bot": 1}
+    assert kept(site) == ({own}, {own})
 
 
 def test_python_source_stays_on_the_disk_for_good(site):
