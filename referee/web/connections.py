@@ -70,11 +70,21 @@ class Channel(HTTPChannel):
         connections.make_room()
 
     def drop(self) -> None:
-        """The server's loop then sees a hang-up, and closes the connection in its usual way."""
+        """Any thread may call this, so the closing is left to the server's loop."""
         self.dropped = True
         with suppress(OSError):
             if connection := self.socket:
                 connection.shutdown(socket.SHUT_RDWR)
+
+    def readable(self) -> bool:
+        return not self.dropped and super().readable()
+
+    def writable(self) -> bool:
+        """The loop asks this before each wait. On Windows it would never see the hang-up of a dropped connection."""
+        if self.dropped:
+            self.handle_close()
+            return False
+        return super().writable()
 
     def next_is_slow(self) -> bool:
         """Whether the request that is about to be served may take minutes."""

@@ -109,7 +109,8 @@ def test_idle_connections_give_way_oldest_first(running):
 
 
 SELECT_OF_WINDOWS = """
-import select
+import select, socket
+socket.socket.shutdown = lambda *_: None  # there, a socket that we shut down does not become readable
 vars(select).pop("poll", None)
 def limited(*sockets, plain=select.select):
     if max(map(len, sockets[:3])) > 512:
