@@ -34,6 +34,7 @@ class Composed(Served):
         self._env = {
             "PIKK_PORT": str(self.port),
             "PIKK_BIND": "",
+            "PIKK_PROXY": "",
             "PIKK_ADMIN_TOKEN": ORGANISER,
             "PIKK_BOT_MEMORY_MB": "200",
             "PIKK_MEMORY_BUDGET_MB": "",
@@ -57,9 +58,6 @@ class Composed(Served):
         return done.stdout.strip()
 
     def up(self):
-        self.compose("up", "--no-start")
-        gateway = "{{(index .IPAM.Config 0).Gateway}}"
-        self._env["PIKK_PROXY"] = docker("network", "inspect", "-f", gateway, f"{self.project}_default")
         self.compose("up", "-d")
         self.container = self.compose("ps", "-q")
         eventually(self._healthy)

@@ -81,7 +81,7 @@ def site_options(command: Command) -> Command:
 def machine_options(command: Command) -> Command:
     """The options of a command that hosts bots. They reach it as keywords for `local_executor`."""
     megabytes = click.IntRange(16, 10_000_000)
-    budget_help = "Memory for all hosted bots.  [default: 80% of the machine's]"
+    budget_help = "Memory for all hosted bots.  [default: at most 80% of the machine's]"
     for option in (
         click.option(
             "--memory-budget-mb",

@@ -39,7 +39,6 @@ def network_address() -> str | None:
 def server_for(app: Flask, listener: socket.socket, proxies: Sequence[Network] = ()) -> BaseWSGIServer:
     # Waitress warns of every request that waits for a thread, which is normal with many viewers.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    _allow_open_files(8 * MAX_CONNECTIONS)
     server = create_server(
         believing(app, proxies),
         sockets=[listener],
@@ -58,13 +57,3 @@ def server_for(app: Flask, listener: socket.socket, proxies: Sequence[Network] =
     limits = BodyLimits(app.extensions["site"].uploads, partial(sender, app))
     server.channel_class = partial(limits.channel, Connections(server))  # type: ignore[assignment]
     return server
-
-
-def _allow_open_files(wanted: int) -> None:
-    """The usual limit of 1,024 is too few for the connections, their files and the bots."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= soft < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard > 0 else wanted, hard))

@@ -1,16 +1,14 @@
 """What a bot printed at each fault, and the request. Only its team and the organiser may see these."""
 
 from msgspec import structs
-from sqlalchemy import select
 
 from referee.hosting.fault_file import read_faults
 from referee.hosting.log import log_path
-from referee.service.bots.versions import find_bot, log_name, own_log
+from referee.service.bots.versions import log_name, own_log
 from referee.service.paging import Page, Paging
 from referee.service.people.access import Actor
 from referee.service.results import queries
 from referee.service.site import Site
-from referee.store.models import Entry
 from referee.table.fault_report import FaultReport
 
 
@@ -29,15 +27,10 @@ def list_reports(site: Site, actor: Actor, name: str, number: int | None = None)
 def list_faults(site: Site, actor: Actor, league_id: int, name: str, paging: Paging) -> Page[ExplainedFault]:
     page = queries.list_faults(site, actor, league_id, name, paging)
     with site.database.read() as session:
-        entries = select(Entry).where(
-            Entry.league_id == league_id, Entry.bot_id == find_bot(session, name).id
-        )
-        logs = [
-            log_path(site.logs, log_name(entry.version))
-            for entry in session.scalars(entries)
-            if entry.version and actor.owns(entry.bot.team_id)
-        ]
-    reports = {(r.game, r.hand_number, r.move): r for log in logs if page.items for r in read_faults(log)}
+        entry = queries.find_entry(session, league_id, name)
+        version = entry.version if page.items and actor.owns(entry.bot.team_id) else None
+        found = read_faults(log_path(site.logs, log_name(version))) if version else []
+    reports = {(report.game, report.hand_number, report.move): report for report in found}
 
     def explained(fault: queries.FaultView) -> ExplainedFault:
         view = ExplainedFault(*structs.astuple(fault))

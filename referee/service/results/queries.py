@@ -111,7 +111,7 @@ def list_sets(
         query = select(StoredSet).where(StoredSet.league_id == league_id)
         withdrawn = withdrawn_from(session, league_id)
         if bot is not None:
-            entry = _entry(session, league_id, bot).id
+            entry = find_entry(session, league_id, bot).id
             withdrawn -= {entry}  # a withdrawn bot's own list keeps its games
             query = query.where(
                 or_(StoredSet.first == entry, StoredSet.second == entry, StoredSet.third == entry)
@@ -141,13 +141,13 @@ def export_games(site: Site, actor: Actor, league_id: int) -> Iterator[bytes]:
 def get_statistics(site: Site, actor: Actor, league_id: int, bot: str) -> Statistics:
     with site.database.read() as session:
         _need_counts(site, visible_league(site, session, actor, league_id))
-        return _entry(session, league_id, bot).statistics
+        return find_entry(session, league_id, bot).statistics
 
 
 def list_faults(site: Site, actor: Actor, league_id: int, bot: str, paging: Paging) -> Page[FaultView]:
     with site.database.read() as session:
         _need_counts(site, visible_league(site, session, actor, league_id))
-        query = select(StoredFault).where(StoredFault.entry_id == _entry(session, league_id, bot).id)
+        query = select(StoredFault).where(StoredFault.entry_id == find_entry(session, league_id, bot).id)
         return newest_first(
             session,
             query,
@@ -200,7 +200,7 @@ def _showing(entry: Entry, league: League, actor: Actor) -> Showing:
     return Showing(*where, entry.version.number, entry.withdrawn, entry.rank, entry.elo, absent)
 
 
-def _entry(session: Session, league_id: int, name: str) -> Entry:
+def find_entry(session: Session, league_id: int, name: str) -> Entry:
     entries = select(Entry).where(Entry.league_id == league_id).order_by(Entry.id)
     if entry := session.scalar(entries.join(Entry.bot).where(Entry.name == name)):
         return entry

@@ -46,6 +46,7 @@ def test_a_bot_meets_its_earlier_version_under_another_name(site, players):
     assert {*game["seats"]} == {entry.name for entry in view.entries} and len(view.entries) == 2 + players % 2
     at = f"/leagues/{league}"
     assert site.api(f"{at}/bots/a (version 2)/statistics", "a")["games"] == view.games_done > 0
+    assert site.api(f"{at}/bots/a (version 2)/faults", "a")["items"] == []
     [pair] = [
         p
         for p in site.api(f"{at}/standings", "a")["head_to_head"]
