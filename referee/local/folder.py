@@ -129,6 +129,7 @@ class LeagueFolder:
         draft.touch(mode)
         with draft.open("wb") as file:
             file.write(content)
+            file.flush()
             os.fsync(file.fileno())
         draft.replace(self.path / name)
 

@@ -205,6 +205,7 @@ class _Socket(asyncio.Protocol):
         self.write = self.transport.write
 
     def data_received(self, data: bytes) -> None:
+        data = bytes(data)  # on Windows, Python 3.11 gives a bytearray, which cannot be a key
         owner = self.owner
         if owner._socket is not self or not owner._listener:
             # Bytes that nobody asked for must not pass for the next reply.

@@ -48,15 +48,12 @@ def delete_team(site: Site, actor: Actor, name: str) -> None:
             with suppress(NotFound):  # the league has just left it out
                 entries.withdraw(site, actor, league_id, bot_name)
 
-    on_sqlite = site.database.engine.name == "sqlite"
     with site.uploads.deleting() as delete_files, site.database.write() as session:
-        if on_sqlite:
-            session.execute(text("PRAGMA secure_delete=ON"))
         files = stored_digests(session)
         _erase_rows(session, session.get_one(Team, team_id))
         delete_files(files - stored_digests(session))  # another team may have uploaded the same file
     erase_logs(site)
-    if on_sqlite:  # its write-ahead log still holds the rows as they were
+    if site.database.engine.name == "sqlite":  # its write-ahead log still holds the rows as they were
         with site.database.read() as session:
             session.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
     site.changed()
