@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from benchmarks.coverage import on_scale_of
 from protocol.messages import Info
 from protocol.rules import Rules
 from referee.game.records import Places, Summary
@@ -87,8 +88,7 @@ class Findings:
         self.errors.append(bots.error(table.pools[0], top))
         self.games.append(games)
         self.winners.append(not table.rivals_of_first)
-        core = [int(row.name) for row in table.standings if not row.provisional and not row.bound]
-        truth = bots.elo + 1500 - bots.elo[core or slice(None)].mean()
+        truth = on_scale_of(table, bots.elo)
         for row in table.standings:
             self.intervals.append(row.elo_low <= truth[int(row.name)] <= row.elo_high)
             if row.places:

@@ -13,7 +13,7 @@ import numpy as np
 
 from referee.game.records import Places, Summary
 from referee.ratings.pools import Floats
-from referee.ratings.standings import ELO_PER_LOG_ODDS, MEAN_ELO, standings
+from referee.ratings.standings import ELO_PER_LOG_ODDS, MEAN_ELO, Standings, standings
 from referee.ratings.tally import tally_of
 
 
@@ -106,14 +106,21 @@ def play(scenario: Scenario, true_elo: Floats, random: np.random.Generator) -> I
             yield Summary(number, seats, Places(tuple(placing)))
 
 
+def on_scale_of(table: Standings, true_elo: Floats) -> Floats:
+    """Ratings are given from the mean of the core, so the truth must be too."""
+    core = [int(row.name) for row in table.standings if not row.provisional and not row.bound]
+    return true_elo + MEAN_ELO - true_elo[core or slice(None)].mean()
+
+
 def measure(scenario: Scenario, intervals: int, seed: int) -> Coverage:
     random = np.random.default_rng(seed)
     held, widths, apart = [], [], []
     # The two intervals of a league of two are mirror images, and count as one.
     for _ in range(intervals // (scenario.bots - 1)):
         true_elo = random.normal(0, scenario.spread, scenario.bots)
-        true_elo += MEAN_ELO - true_elo.mean()
-        for row in standings(tally_of(play(scenario, true_elo, random))).standings:
+        table = standings(tally_of(play(scenario, true_elo, random)))
+        true_elo = on_scale_of(table, true_elo)
+        for row in table.standings:
             held.append(row.elo_low <= true_elo[int(row.name)] <= row.elo_high)
             widths.append(row.elo_high - row.elo_low)
             apart.append(1 - len(row.level_with) / (scenario.bots - 1))

@@ -31,12 +31,18 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if _SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("alone"):
             item.add_marker("slow")
-    # The longest files start first, so that none is left running alone at the end.
-    items.sort(
-        key=lambda item: next(
-            (i for i, word in enumerate(_LONGEST) if word in item.nodeid.partition("::")[0]), 99
-        )
-    )
+    items.sort(key=_turn)
+
+
+def _turn(item):
+    """The longest files start first, so that none is left running by itself at the end.
+
+    The file whose tests run alone comes last, when they have no long test to wait for.
+    """
+    file = item.nodeid.partition("::")[0]
+    if file.endswith("test_fair_time.py"):
+        return len(_LONGEST) + 1 + bool(item.get_closest_marker("alone"))
+    return next((i for i, word in enumerate(_LONGEST) if word in file), len(_LONGEST))
 
 
 @pytest.fixture

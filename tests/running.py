@@ -14,6 +14,8 @@ import pytest
 PIKK = [sys.executable, "-P", "-m", "referee"]
 ROOT = Path(__file__).parent.parent
 SHORT = ("--rule", "max_hands=2")
+PATIENT = ("--deadline-ms", 5000)
+"""For games that must come out the same twice, even if this process stalls."""
 
 
 def pikk(*arguments, cwd=None, env=None):

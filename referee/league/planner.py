@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from secrets import token_hex
 
 import msgspec
@@ -59,6 +59,7 @@ class Planner:
         """Numbers the batches and the silences, to tell which came first."""
         self._silent_at: Counter[str] = Counter()
         self._went_missing_in: dict[str, Match] = {}
+        self._has_forfeits = False
         self._failures: Counter[tuple[Pairing, int]] = Counter()
         self._failure: str | None = None
         self._retry_at = 0.0
@@ -175,6 +176,8 @@ class Planner:
                 (math.inf, set())
             )  # with nothing else to play, a bot that is down is tried at once
         for moment, avoided in attempts:
+            if not self._may_find_batch(capacity, avoided):
+                continue
             most = _LOOKAHEAD if self._sent else len(self._matches)
             if batch := self._queue.find(partial(self._batch_for, capacity, moment, avoided), most):
                 return batch
@@ -245,7 +248,7 @@ class Planner:
         self._silent_at[name] = next(self._serials)
         match.silences[name] += 1
         if match.silences[name] >= 2:
-            match.forfeits_up_to[name] = match.last
+            self._forfeit(name, match)
 
     def _did_not_start(self, name: str, trouble: str, match: Match, asked: bool, now: float) -> None:
         """Each failed check forfeits one match: first the one in which the bot went missing."""
@@ -254,12 +257,24 @@ class Planner:
             self._went_missing_in[name] = match
         elif asked:
             lost = self._went_missing_in.pop(name, match)
-            lost = match if lost.forfeited_by(name) else lost
-            lost.forfeits_up_to[name] = lost.last
+            self._forfeit(name, match if lost.forfeited_by(name) else lost)
         else:
             return  # it was sent before the bot went missing, so this is the same outage
         bot.did_not_answer(now)
         bot.strike(trouble)
+
+    def _forfeit(self, name: str, match: Match) -> None:
+        match.forfeits_up_to[name] = match.last
+        self._has_forfeits = True
+
+    def _may_find_batch(self, capacity: Capacity, avoided: set[str]) -> bool:
+        """A quick look at the bots, which saves trying every match while all tables are taken."""
+        free = (
+            name
+            for name, entrant in self._entrants.items()
+            if name not in avoided and batch_size.tables_for([entrant], capacity, 1) > 0
+        )
+        return len([*islice(free, 2)]) == 2 or self._has_forfeits or bool(self.absent)
 
     def _batch_for(self, capacity: Capacity, now: float, avoided: set[str], match: Match) -> Batch | None:
         bots = {name: self._bots[name] for name in match.pairing}

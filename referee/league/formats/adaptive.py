@@ -23,6 +23,8 @@ _SURE_MARGINS = 1.5
 """A gap of this many 95% margins is settled. One margin would often be passed by luck in some round or other."""
 _SURE_ERRORS = 3.5
 """The same for a gap with almost no upset, whose margin is too wide to be multiplied."""
+_CAUTION_OF_TWO = 1.25
+"""Both are this much stricter for two bots, where one lucky gap is enough to settle the league."""
 
 Key = tuple[Pairing, int]
 
@@ -192,5 +194,6 @@ def is_settled(tally: Tally, names: Sequence[str], doubt: Doubt, top: int | None
         return False
     estimate = Estimate(pool_of(tally, names), tally.forfeits)
     gaps, margins = (estimate.strengths[:, None] - estimate.strengths)[pairs], estimate.lead[pairs]
-    sure = (gaps > _SURE_MARGINS * margins) | ((gaps > margins) & (errors > _SURE_ERRORS))
+    caution = _CAUTION_OF_TWO if len(names) == 2 else 1
+    sure = (gaps > caution * _SURE_MARGINS * margins) | ((gaps > margins) & (errors > caution * _SURE_ERRORS))
     return bool((sure | (estimate.provisional & doubt.absent)[pairs[1]]).all())

@@ -10,7 +10,7 @@ import pytest
 
 from protocol.validation import problem
 from tests.mock_bot import http
-from tests.running import SHORT, eventually, games_alone, league, pikk, records, refusal, start_pikk
+from tests.running import PATIENT, SHORT, eventually, games_alone, league, pikk, records, refusal, start_pikk
 
 pytestmark = pytest.mark.slow
 
@@ -39,7 +39,7 @@ def test_the_sample_bots_play_a_league_that_verifies_and_rates_the_same(tmp_path
 @pytest.mark.parametrize(("players", "bots", "games"), [(2, 3, 3 * 2), (3, 4, 4 * 3), (4, 5, 10 * 2)])
 def test_the_games_do_not_depend_on_the_workers(tmp_path, mock_bot, players, bots, games):
     urls = [f"bot{index}={mock_bot(concurrency=3).url}" for index in range(bots)]
-    options = [*urls, "--players", players, "--sets", 3, "--seed", "s", *SHORT]
+    options = [*urls, "--players", players, "--sets", 3, "--seed", "s", *SHORT, *PATIENT]
     alone = league(tmp_path / "one", *options, "--workers", 1)
     assert len(alone) == 3 * games
     assert games_alone(alone) == games_alone(league(tmp_path / "three", *options, "--workers", 3))
@@ -96,7 +96,7 @@ def test_a_league_that_is_cut_off_resumes_to_the_same_games(tmp_path, mock_bot, 
 
 @pytest.mark.parametrize("lost", ["a game", "half a line", "the line end"])
 def test_a_kill_in_the_middle_of_a_set_counts_each_game_once(tmp_path, mock_bot, lost):
-    options = [f"a={mock_bot().url}", f"b={mock_bot().url}", "--sets", 2, *SHORT]
+    options = [f"a={mock_bot().url}", f"b={mock_bot().url}", "--sets", 2, *SHORT, *PATIENT]
     whole = league(tmp_path, *options)
     lines = (tmp_path / "games.jsonl").read_bytes().splitlines(keepends=True)
     rest = {"a game": b"", "half a line": lines[-1][:500], "the line end": lines[-1][:-1]}[lost]
@@ -171,6 +171,7 @@ def test_a_killed_worker_changes_no_result(tmp_path, mock_bot):
         "--seed",
         "s",
         *SHORT,
+        *PATIENT,
     ]
     running = start_pikk("league", *options, "--workers", 1, "--out", tmp_path / "hit")
     running.communicate()

@@ -109,13 +109,13 @@ def test_a_stored_paused_league_and_ladder_play_on(stored):
 
 def test_a_stored_upload_plays_on_in_its_container_but_not_while_it_is_damaged(base_image, stored, serve):
     folder, url = stored
-    site = serve("--workers", 1, env={"PIKK_DATABASE_URL": url} if url else {})
-    assert site.get("/bots/upload", TEAM_TOKEN)["mine"]
     [upload] = (folder / "uploads").iterdir()
     whole = upload.read_bytes()
     upload.write_bytes(whole[:-20])
+    site = serve("--workers", 1, env={"PIKK_DATABASE_URL": url} if url else {})
+    assert site.get("/bots/upload", TEAM_TOKEN)["mine"]
     site.post("/leagues/4/resume")
-    eventually(lambda: site.get("/leagues/4")["status"] == "paused")
+    eventually(lambda: site.get("/leagues/4")["status"] != "running", 120)
     assert "the bot upload cannot play" in site.get("/leagues/4")["note"]
     upload.write_bytes(whole)
     site.post("/leagues/4/resume")

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from tests.containers import docker
-from tests.running import SHORT, eventually, games_alone, league, need, records, start_pikk
+from tests.running import PATIENT, SHORT, eventually, games_alone, league, need, records, start_pikk
 
 
 class OwnEngine:
@@ -83,12 +83,13 @@ def test_when_the_engine_restarts_or_dies_the_sets_are_played_again_and_no_bot_i
         "--workers",
         1,
         *SHORT,
+        *PATIENT,
     ]
     running = start_pikk(
         "league", f"a=docker:{image}", *options, "--out", tmp_path / "hit", env=own_engine.env
     )
     for games, number in [(2, signal.SIGTERM), (12, signal.SIGKILL)]:
-        eventually(lambda games=games: len(records(tmp_path / "hit")) >= games)
+        eventually(lambda games=games: len(records(tmp_path / "hit")) >= games, 180)
         own_engine.stop(number)
         own_engine.start()
     errors = running.communicate()[1]

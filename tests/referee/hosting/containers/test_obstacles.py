@@ -125,4 +125,4 @@ def test_the_real_engine_passes_every_check_until_it_cannot_see_the_sockets(base
     said = subprocess.check_output(
         [*private, *PIKK, "doctor"], env=os.environ | {"PIKK_SOCKET_DIR": str(tmp_path)}, text=True
     )
-    assert f"Docker does not see the same {tmp_path}" in said
+    assert f"Docker does not see the same {tmp_path}" in " ".join(said.split())
