@@ -1,5 +1,6 @@
 """`pikk serve`"""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -109,4 +110,5 @@ def serve(
         for check in readiness.checks:
             if check.status == ("warning" if readiness.containers else "missing"):
                 click.echo(f"{check.detail} {check.remedy}")
+        gc.freeze()  # or each full collection walks all the libraries, and holds up a page for 0.1 s
         server.run()
