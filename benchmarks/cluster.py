@@ -56,18 +56,18 @@ def measure(site: Site, bots: list[str], **rules: int) -> tuple[float, float, di
 
 database, redis, workers = PostgreSQL(), Redis(), []
 env = {"PIKK_DATABASE_URL": database.new_database(), "PIKK_BROKER_URL": redis.url}
+folder = tempfile.TemporaryDirectory()
 try:
     with (
-        tempfile.TemporaryDirectory() as name,
         instant_bot(wait_ms=10, concurrency=1) as url,
-        Site(Path(name), env=env) as site,
+        Site(Path(folder.name), env=env) as site,
     ):
         postmaster = int((database.folder / "data/postmaster.pid").read_text().split()[0])
         parts = {"server": site.process.pid, "PostgreSQL": postmaster, "Redis": redis.process.pid}
         bots = site.enter({f"bot-{index}": {"url": f"{url}/{index}"} for index in range(20)})
         results = {}
         for count in (1, 2, 4, 8):
-            command = [*PIKK, "worker", "--workers", "1", "--cache", f"{name}/cache"]
+            command = [*PIKK, "worker", "--workers", "1", "--cache", f"{folder.name}/cache"]
             while len(workers) < count:
                 workers.append(subprocess.Popen(command, env=os.environ | env, stderr=subprocess.DEVNULL))
             while [worker["batches"] for worker in site.call("/workers")["workers"]] != [0] * count:
@@ -94,3 +94,4 @@ finally:
         worker.wait()
     redis.stop()
     database.close()
+    folder.cleanup()
