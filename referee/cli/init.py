@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from referee.errors import BadInput
-from referee.hosting.environments import kit_folder
+from referee.hosting.starters import starter_files
 
 # The command that builds each starter, if it needs one, and the starter as a BOT.
 _LANGUAGES = {
@@ -25,17 +25,17 @@ _LANGUAGES = {
 )
 def init(folder: Path, language: str) -> None:
     """Write a starter bot in DIR. No file is ever overwritten."""
-    files = _starter_files(language)
+    files = starter_files(language)
     for name in files:
         if os.path.lexists(folder / name):
             raise BadInput(f"{folder / name} already exists, so nothing was written: choose another folder.")
         for parent in (folder / name).parents:
             if os.path.lexists(parent) and not parent.is_dir():
                 raise BadInput(f"{parent} is not a folder, so nothing was written: choose another folder.")
-    for name, content in files.items():
+    for name, path in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("xb") as file:
-            file.write(content)
+            file.write(path.read_bytes())
 
     build, bot = _LANGUAGES[language]
     commands = [
@@ -48,9 +48,3 @@ def init(folder: Path, language: str) -> None:
     click.echo(f"Wrote {', '.join(map(str, files))} in {folder}. Next:\n")
     for command in filter(None, commands):
         click.echo(f"  {command}")
-
-
-def _starter_files(language: str) -> dict[Path, bytes]:
-    starter = kit_folder() / "starters" / language
-    names = [path.relative_to(starter) for path in sorted(starter.rglob("*")) if path.is_file()]
-    return {name: (starter / name).read_bytes() for name in names if "__pycache__" not in name.parts}

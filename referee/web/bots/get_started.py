@@ -8,8 +8,8 @@ from pathlib import Path
 from flask import Response, render_template
 
 from referee.errors import NotFound
-from referee.hosting.environments import kit_folder
 from referee.hosting.kit_files import LIBRARIES, runtime_packages
+from referee.hosting.starters import starter_files
 from referee.service.bots import platform
 from referee.service.bots.conditions import contests_ahead
 from referee.web.api.routes import download
@@ -37,7 +37,7 @@ def get_started() -> str:
 @blueprint.get("/get-started/bot.py")
 def python_starter() -> Response:
     return download(
-        Response((_starter("python") / "bot.py").read_bytes(), mimetype="text/x-python"), "bot.py"
+        Response(starter_files("python")[Path("bot.py")].read_bytes(), mimetype="text/x-python"), "bot.py"
     )
 
 
@@ -48,15 +48,10 @@ def starter(language: str) -> Response:
     return download(Response(_zipped(language), mimetype="application/zip"), f"{language}-starter.zip")
 
 
-def _starter(language: str) -> Path:
-    return kit_folder() / "starters" / language
-
-
 @cache
 def _zipped(language: str) -> bytes:
-    folder, content = _starter(language), io.BytesIO()
+    content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in sorted(folder.rglob("*")):
-            if path.is_file() and "__pycache__" not in path.parts:
-                archive.write(path, path.relative_to(folder))
+        for name, path in starter_files(language).items():
+            archive.write(path, name)
     return content.getvalue()
